@@ -1,0 +1,1 @@
+"""From a match graph to posed cameras."""

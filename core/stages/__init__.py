@@ -1,0 +1,1 @@
+"""Thin steps that read a project, call the algorithms and write results."""

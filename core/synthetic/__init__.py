@@ -1,0 +1,1 @@
+"""Generated scenes with true cameras and depth, drawn without the splat code."""

@@ -1,0 +1,1 @@
+"""Fitting Gaussian splats to posed photos."""

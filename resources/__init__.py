@@ -1,0 +1,1 @@
+"""Shaders, style sheet and icon."""

@@ -1,0 +1,1 @@
+"""Qt and vispy parts of the window."""

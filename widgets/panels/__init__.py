@@ -1,0 +1,1 @@
+"""Docked panels. They never import each other."""

@@ -1,0 +1,1 @@
+"""What the panels share: one document, one selection, one job runner."""
