@@ -1,23 +1,24 @@
 """Compiles kernels once, keeps them in the user's cache, and runs them on every core."""
 
 import hashlib
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
+from scenewright.core.arrays import Array
+from scenewright.core.kernels.simd import claim
 from scenewright.core.machine import CORES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# numba notices a change to a kernel's own file only, so the code that all kernels inline names the cache folder.
-_shared_source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_cache_root = Path(numba.config.CACHE_DIR or user_cache_path("scenewright") / "kernels")
-numba.config.CACHE_DIR = str(_cache_root / hashlib.sha256(_shared_source).hexdigest()[:12])
+_CACHE_ROOT = Path(numba.config.CACHE_DIR or user_cache_path("scenewright") / "kernels")
 
 # Reassociation stays off: it would undo the rounding trick in `simd.exp2`.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}, "no_cfunc_wrapper": True}
@@ -27,6 +28,10 @@ _helpers = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and checks no bounds."""
+    # numba notices a change to the kernel's own file only, so the other code that it inlines names the cache folder.
+    inlinable = {inspect.getfile(value.py_func) for value in function.__globals__.values() if is_jitted(value)}
+    sources = sorted({*Path(__file__).parent.glob("*.py"), *map(Path, inlinable - {inspect.getfile(function)})})
+    numba.config.CACHE_DIR = str(_CACHE_ROOT / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12])
     return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
@@ -35,8 +40,18 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+@inlined
+def claimed(ticket: Array, count: int) -> Iterator[int]:
+    """This thread's share of `range(count)`, taken one at a time as it gets free."""
+    while True:
+        item = claim(ticket)
+        if item >= count:
+            break
+        yield item
+
+
 def on_all_cores(worker: Callable[..., None], *arguments: Any) -> None:
-    """Run `worker(ticket, *arguments)` once per core. Workers take their items with `simd.claim(ticket)`.
+    """Run `worker(ticket, *arguments)` once per core. Workers take their items from `claimed`.
 
     Unlike `prange` this is safe to call from several threads, and idle cores sleep instead of spinning,
     which matters when the window and a training job share two of them.

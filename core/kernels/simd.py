@@ -7,13 +7,13 @@ array, and a number given where a vector is expected fills every lane.
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from scenewright.core.arrays import Array
 
@@ -103,7 +103,8 @@ def _define(result: Any, wanted: tuple[Any, ...], emit: Callable[..., Any], func
         value = emit(builder, *arguments)
         return context.get_dummy_value() if result is types.void else value
 
-    infer_global(function)(type("Template", (AbstractTemplate,), {"generic": generic}))
+    template = type("Template", (AbstractTemplate,), {"key": function, "generic": generic})
+    infer_global(function, types.Function(template))
     patterns = [(types.VarArg(types.Any),)]
     if is_operator:
         patterns = [wanted, (_VEC, types.Number), (types.Number, _VEC)] if wanted == (_VEC, _VEC) else [wanted]
@@ -253,6 +254,24 @@ prefetch: Callable[[Array, int], None] = _define(
 )
 
 
+
+def _stack_floats(typing_context: Any, size: Any) -> Any:
+    array_type = types.Array(types.float32, 1, "C")
+
+    def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        memory = cgutils.alloca_once(builder, _F32, size=size.literal_value)
+        memory.align = 64
+        array = context.make_array(array_type)(context, builder)
+        context.populate_array(array, data=memory, shape=[_I64(size.literal_value)], strides=[_I64(4)], itemsize=4, meminfo=None)
+        return array._getvalue()
+
+    return array_type(size), lower
+
+
+stack_floats: Callable[[int], Array] = intrinsic(prefer_literal=True)(_stack_floats)
+"""Aligned, uninitialised scratch of constant size that lasts until the kernel returns."""
+
+
 class Sums(Protocol):
     """One int32 per lane, for dot products of int16."""
 
@@ -264,8 +283,5 @@ add_pair_products: Callable[[Sums, Array, int, Array, int], Sums] = _define(
 """Add to each lane the dot product of its own int16 pair in the first array with one pair in the second."""
 to_floats: Callable[[Sums], Vec] = _define(_VEC, (_SUMS,), lambda builder, sums: builder.sitofp(sums, _FLOATS))
 
-claim = cast(
-    Callable[[Array], int],
-    _define(_INDEX, (_ARRAY,), lambda builder, ticket: builder.atomic_rmw("add", ticket, _I64(1), "monotonic")),
-)
-"""The next number that no other thread has had from this ticket; see `jit.on_all_cores`."""
+claim: Callable[[Array], int] = _define(_INDEX, (_ARRAY,), lambda b, at: b.atomic_rmw("add", at, _I64(1), "monotonic"))
+"""Atomically add one to an int64 and return what it was."""

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.kernels.jit import inlined, kernel, on_all_cores
-from scenewright.core.kernels.simd import claim
+from scenewright.core.kernels.jit import claimed, inlined, kernel, on_all_cores
 from scenewright.core.scene.camera import View
 
 NO_FACE = -1
@@ -63,10 +62,8 @@ def _edge(projected: Array, quad: int, start: int, end: int) -> tuple[float, flo
 @kernel
 def _draw_bands(ticket: Array, projected: Array, spans: Array, faces: Array, inverse_depth: Array) -> None:
     height, width = faces.shape
-    while True:
-        top = claim(ticket) * _BAND_ROWS
-        if top >= height:
-            return
+    for band in claimed(ticket, -(-height // _BAND_ROWS)):
+        top = band * _BAND_ROWS
         bottom = min(top + _BAND_ROWS, height)
         for row in range(top, bottom):
             for column in range(width):

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.kernels.jit import inlined, kernel, on_all_cores
-from scenewright.core.kernels.simd import claim
+from scenewright.core.kernels.jit import claimed, inlined, kernel, on_all_cores
 from scenewright.core.scene.camera import View
 from scenewright.core.synthetic.lighting import Lighting
 from scenewright.core.synthetic.mesh import Mesh, face_normals
@@ -154,10 +153,7 @@ def _shade_rows(
 ) -> None:
     """`rays` holds a ray's change per column and per row, the ray through the image's corner, and their origin."""
     per_column, per_row = _vector(rays, 0, 0), _vector(rays, 1, 0)
-    while True:
-        row = claim(ticket)
-        if row >= image.shape[0]:
-            return
+    for row in claimed(ticket, image.shape[0]):
         for column in range(image.shape[1]):
             pixel, done = (0.0, 0.0, 0.0), 0
             for sample in range(_SAMPLES**2):

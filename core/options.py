@@ -1,0 +1,79 @@
+"""What a user can choose. The window, the command line and the Python API share these, and their defaults."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from scenewright.core.errors import InputError
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+class Lens(StrEnum):
+    """COLMAP's camera models, by their names in lower case."""
+
+    SIMPLE_PINHOLE = "simple_pinhole"
+    PINHOLE = "pinhole"
+    SIMPLE_RADIAL = "simple_radial"
+    RADIAL = "radial"
+    OPENCV = "opencv"
+    OPENCV_FISHEYE = "opencv_fisheye"
+
+
+class Intrinsics(StrEnum):
+    AUTO = "auto"
+    """Photos from one camera share them, unless that fits much worse."""
+    SHARED = "shared"
+    PER_PHOTO = "per-photo"
+
+
+class Mapper(StrEnum):
+    INCREMENTAL = "incremental"
+    GLOBAL = "global"
+
+
+@dataclass(frozen=True)
+class CalibrationOptions:
+    unordered: bool = False
+    """Names and times say nothing about the order of capture."""
+    lens: Lens = Lens.SIMPLE_RADIAL
+    intrinsics: Intrinsics = Intrinsics.AUTO
+    mapper: Mapper = Mapper.INCREMENTAL
+    max_features: int = 4000
+
+    def __post_init__(self) -> None:
+        _require_within("features per photo", self.max_features, 100, 50_000)
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    seconds: float | None = None
+    """Wall-clock budget for optimisation. By default it grows with the number of photos."""
+    steps: int | None = None
+    """Fit the schedule to this many steps instead of to the clock, which makes a CPU run repeatable."""
+    holdout_every: int = 0
+    holdout: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    model: int = 0
+    degree: int = 3
+    max_splats: int | None = None
+    memory_gb: float | None = None
+    """By default half of the machine's."""
+    refine_poses: bool = False
+    device: Device = Device.AUTO
+
+    def __post_init__(self) -> None:
+        _require_within("seconds", self.seconds, 0.1, 1e6)
+        _require_within("steps", self.steps, 1, 1e7)
+        _require_within("holdout-every", self.holdout_every or None, 2, 1e6)
+        _require_within("degree", self.degree, 0, 3)
+        _require_within("max-splats", self.max_splats, 100, 1e8)
+        _require_within("memory-gb", self.memory_gb, 0.5, 1e4)
+
+
+def _require_within(name: str, value: float | None, low: float, high: float) -> None:
+    if value is not None and not low <= value <= high:
+        raise InputError(f"{name} must be from {low:,.10g} to {high:,.10g}, not {value:,.10g}")

@@ -1,0 +1,1 @@
+"""The tile rasteriser in numba, forward and backward."""

@@ -1,0 +1,38 @@
+"""What every renderer agrees on, and what it returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+
+# The conventions of 3DGS as gsplat implements them, so that a scene looks the same in other viewers.
+NEAR = 0.01
+DILATION_PX2 = 0.3
+MIN_ALPHA = 1 / 255
+MAX_ALPHA = 0.999
+FRUSTUM_MARGIN = 0.15
+"""How far outside the picture, as a share of its size, the perspective Jacobian stops growing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Float32 planes (5, H, W): red, green, blue and depth, each blended over zero, then alpha."""
+
+    planes: Array
+
+    @property
+    def rgb(self) -> Array:
+        """(H, W, 3) bytes."""
+        return np.ascontiguousarray((self.planes[:3].clip(0, 1) * 255 + 0.5).astype(np.uint8).transpose(1, 2, 0))
+
+    @property
+    def alpha(self) -> Array:
+        alpha: Array = self.planes[4]
+        return alpha
+
+    @property
+    def depth(self) -> Array:
+        """Mean depth along the camera's axis of what covers each pixel, and 0 where nothing does."""
+        depth: Array = self.planes[3] / np.maximum(self.alpha, 1e-6)
+        return depth

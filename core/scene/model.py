@@ -1,0 +1,37 @@
+"""Posed cameras and sparse points, free of the library that solved them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.progress import Event
+from scenewright.core.scene.camera import View
+
+DEFAULT_UP = np.array([0.0, -1.0, 0.0])
+"""Up in COLMAP's cameras, and so in most splat files. Calibration turns its models to match."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    views: list[View]
+    """In order of name."""
+    points: Array
+    colours: Array
+    """RGB bytes, one row per point."""
+    up: Array
+    error_px: float = 0.0
+    """Mean reprojection error."""
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    models: list[Model]
+    """Largest first. Each has its own frame and scale."""
+    unregistered: dict[str, str]
+    """Why, for the name of each photo that is in no model."""
+
+
+@dataclass(frozen=True)
+class ModelPreview(Event):
+    model: Model

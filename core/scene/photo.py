@@ -1,0 +1,28 @@
+"""What a project knows about one photo."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Sizes, and all pixel coordinates elsewhere, are those of the picture once `orientation` has turned it."""
+
+    id: str
+    """Stays the same when the file moves or changes."""
+    name: str
+    source: int
+    """Which of the project's source folders holds it."""
+    file: str
+    """Its path within that folder."""
+    digest: str
+    width: int
+    height: int
+    orientation: int = 1
+    """The EXIF code."""
+    device: str = ""
+    """Make, model, serial number and lens, as far as EXIF gives them."""
+    focal_px: float | None = None
+    pitch_deg: float | None = None
+    """A gimbal's reading: 0 is level and -90 straight down."""
+    taken: str = ""
+    """EXIF's date and time, which sorts as text."""

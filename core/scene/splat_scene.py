@@ -1,0 +1,30 @@
+"""Splats together with what it takes to show and score them."""
+
+from dataclasses import dataclass, field
+
+from scenewright.core.arrays import Array
+from scenewright.core.progress import Event
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.splats import Splats
+
+
+@dataclass(frozen=True, eq=False)
+class SplatScene:
+    splats: Splats
+    up: Array
+    views: list[View] = field(default_factory=list)
+    """The calibration's views, with their poses as training left them."""
+    held_out: frozenset[str] = frozenset()
+    losses: list[tuple[float, float]] = field(default_factory=list)
+    """Seconds into training, and the mean loss around then."""
+
+
+@dataclass(frozen=True)
+class LossSample(Event):
+    seconds: float
+    loss: float
+
+
+@dataclass(frozen=True)
+class SplatPreview(Event):
+    splats: Splats

@@ -1,0 +1,58 @@
+"""What the trainer asks of the device that holds the splats."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.checkpoint import OptimiserState
+
+SSIM_WEIGHT = 0.2
+"""The loss is (1 - this) L1 + this (1 - SSIM), as means over the pixels that the photo covers."""
+_GAUSSIAN = np.exp(-(np.arange(-5, 6) ** 2) / (2 * 1.5**2))
+SSIM_WINDOW = (_GAUSSIAN / _GAUSSIAN.sum()).astype(np.float32)
+SSIM_C1, SSIM_C2 = 0.01**2, 0.03**2
+
+
+class Adam(NamedTuple):
+    """One step of Adam. Splats that no pixel shows keep their values and moments."""
+
+    rates: Array
+    """Float32, one per column to update; columns past its end, the higher harmonics, are not even drawn."""
+    beta1: float
+    beta2: float
+    epsilon: float = 1e-15
+
+
+class StepResult(NamedTuple):
+    loss: float
+    d_pose: Array
+    """Gradient for a small turn (3) and shift (3) of the world in the camera's frame."""
+
+
+class Backend(Protocol):
+    name: str
+    speed: float
+    """Roughly how many CPU cores it is worth."""
+    free_bytes: float | None
+    """Its own memory, if it does not use the computer's."""
+
+    def load(self, state: OptimiserState) -> None: ...
+
+    def state(self) -> OptimiserState: ...
+
+    def values(self, columns: int) -> Array:
+        """A copy of the table's first columns."""
+
+    def prepare(self, rgba: Array) -> object:
+        """Put a photo (H, W, 4), whose alpha is 0 where it shows nothing, in the form that `step` takes."""
+
+    def step(self, view: View, photo: object, adam: Adam) -> StepResult:
+        """Render, compare with the photo and update."""
+
+    def take_statistics(self) -> Array:
+        """Per splat, since the last call: the summed pull of the pixels on its centre, and the steps that saw it."""
+
+    def rebuild(self, parents: Array, geometry: Array) -> None:
+        """Make row n a copy of row `parents[n]`, moments included, and then replace the leading columns."""

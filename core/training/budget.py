@@ -1,0 +1,33 @@
+"""Turns time and memory into a picture size and a splat count."""
+
+from dataclasses import dataclass
+
+import psutil
+
+from scenewright.core.options import TrainingOptions
+
+_BYTES_PER_SPLAT = 2400  # values and moments, a second copy while rebuilding or saving, and a frame's entries
+_BYTES_PER_PIXEL = 8  # a photo at full size and at the current one
+_PROGRAM_BYTES = 0.35e9
+_MAX_PIXELS = 1600 * 1200
+_STEPS_PER_CORE_SECOND = 40
+_K = 10_000
+
+
+@dataclass(frozen=True)
+class Budget:
+    seconds: float
+    pixels_per_photo: int
+    splats: int
+
+
+def plan_budget(options: TrainingOptions, photo_count: int, speed: float, device_bytes: float | None) -> Budget:
+    """`speed` is the back end's in CPU cores, and `device_bytes` its free memory if it has its own."""
+    seconds = options.seconds or min(max(60.0, 1.5 * photo_count), 1800.0)
+    core_seconds = options.steps / _STEPS_PER_CORE_SECOND if options.steps else seconds * speed
+    memory = (options.memory_gb * 1e9 if options.memory_gb else psutil.virtual_memory().total / 2) - _PROGRAM_BYTES
+    memory = min(memory, 0.8 * device_bytes) if device_bytes else memory
+    # More splats make slower steps, so the best count grows more slowly than the time.
+    splats = options.max_splats or _K * core_seconds**0.5
+    pixels = min(_MAX_PIXELS, memory / 3 / _BYTES_PER_PIXEL / photo_count)
+    return Budget(seconds, int(pixels), int(min(splats, 2 / 3 * memory / _BYTES_PER_SPLAT)))
