@@ -91,3 +91,6 @@ def _threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> 
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+SILENT = Reporter()

@@ -24,7 +24,9 @@ def harmonics(direction):
 
 
 def skew(v):
-    return torch.linalg.cross(torch.eye(3, dtype=v.dtype).expand(*v.shape[:-1], 3, 3), v[..., None, :].expand(*v.shape, 3))
+    return torch.linalg.cross(
+        torch.eye(3, dtype=v.dtype).expand(*v.shape[:-1], 3, 3), v[..., None, :].expand(*v.shape, 3)
+    )
 
 
 def project(table, camera, cam_from_world):
@@ -34,7 +36,9 @@ def project(table, camera, cam_from_world):
     quaternions = normalize(table[:, 6:10])
     turn = skew(quaternions[:, 1:])
     axes = (torch.eye(3) + 2 * quaternions[:, :1, None] * turn + 2 * turn @ turn) * table[:, None, 3:6].exp()
-    focal, centre, size = table.new_tensor([[camera.fx, camera.fy], [camera.cx, camera.cy], [camera.width, camera.height]])
+    focal, centre, size = table.new_tensor(
+        [[camera.fx, camera.fy], [camera.cx, camera.cy], [camera.width, camera.height]]
+    )
     slopes = points[:, :2] / points[:, 2:]
     clamped = slopes.clamp((-0.15 * size - centre) / focal, (1.15 * size - centre) / focal)
     jacobian = torch.cat([torch.eye(2).expand(len(table), 2, 2), -clamped[..., None]], -1)

@@ -148,6 +148,14 @@ def _store(builder: Any, data: Any, offset: Any, value: Any) -> None:
     builder.store(value, _address(builder, data, offset, value.type), align=1)
 
 
+def _gather(builder: Any, data: Any, offsets: Any) -> Any:
+    offsets, values = builder.fptoui(offsets, _INTS), ir.Constant(_FLOATS, None)
+    for index in map(_I32, range(LANES)):
+        offset = builder.zext(builder.extract_element(offsets, index), _I64)
+        values = builder.insert_element(values, _load(builder, data, offset, _F32), index)
+    return values
+
+
 def _row_offsets(builder: Any, offset: Any, stride: Any) -> list[Any]:
     return [builder.add(offset, builder.mul(stride, _I64(row))) for row in range(4)]
 
@@ -239,12 +247,18 @@ lowest_bit: Callable[[int], int] = _define(_INDEX, (_INDEX,), lambda b, x: b.ctt
 
 load: Callable[[Array, int], Vec] = _define(_VEC, (_ARRAY, _INDEX), _load)
 load_bytes: Callable[[Array, int], Vec] = _define(
-    _VEC, (_ARRAY, _INDEX), lambda b, data, at: b.uitofp(_load(b, data, at, ir.VectorType(ir.IntType(8), LANES)), _FLOATS)
+    _VEC,
+    (_ARRAY, _INDEX),
+    lambda b, data, at: b.uitofp(_load(b, data, at, ir.VectorType(ir.IntType(8), LANES)), _FLOATS),
 )
 store: Callable[[Array, int, Lanes], None] = _define(types.void, (_ARRAY, _INDEX, _VEC), _store)
+gather: Callable[[Array, Vec], Vec] = _define(_VEC, (_ARRAY, _VEC), _gather)
+"""Each lane from its own offset, which float32 holds exactly up to 2**24."""
 load_patch: Callable[[Array, int, int], Vec] = _define(_VEC, (_ARRAY, _INDEX, _INDEX), _load_patch)
 """Four rows of four, given the offset of the first and the stride between them."""
-store_patch: Callable[[Array, int, int, Lanes], None] = _define(types.void, (_ARRAY, _INDEX, _INDEX, _VEC), _store_patch)
+store_patch: Callable[[Array, int, int, Lanes], None] = _define(
+    types.void, (_ARRAY, _INDEX, _INDEX, _VEC), _store_patch
+)
 transpose: Callable[[Array], None] = _define(types.void, (_ARRAY,), _transpose)
 """Transpose a 16x16 float32 array in place."""
 prefetch: Callable[[Array, int], None] = _define(
@@ -254,7 +268,6 @@ prefetch: Callable[[Array, int], None] = _define(
 )
 
 
-
 def _stack_floats(typing_context: Any, size: Any) -> Any:
     array_type = types.Array(types.float32, 1, "C")
 
@@ -262,7 +275,9 @@ def _stack_floats(typing_context: Any, size: Any) -> Any:
         memory = cgutils.alloca_once(builder, _F32, size=size.literal_value)
         memory.align = 64
         array = context.make_array(array_type)(context, builder)
-        context.populate_array(array, data=memory, shape=[_I64(size.literal_value)], strides=[_I64(4)], itemsize=4, meminfo=None)
+        context.populate_array(
+            array, data=memory, shape=[_I64(size.literal_value)], strides=[_I64(4)], itemsize=4, meminfo=None
+        )
         return array._getvalue()
 
     return array_type(size), lower

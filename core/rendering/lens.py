@@ -59,7 +59,9 @@ def _photo_positions(camera: Camera) -> tuple[Array, Array]:
 @lru_cache(maxsize=4)
 def _pinhole_positions(camera: Camera) -> Array:
     matrix = _opencv_matrix(pinhole_for(camera))
-    positions: Array = slopes_of(camera, _pixel_centres(camera.width, camera.height)) * matrix.diagonal()[:2] + matrix[:2, 2]
+    positions: Array = (
+        slopes_of(camera, _pixel_centres(camera.width, camera.height)) * matrix.diagonal()[:2] + matrix[:2, 2]
+    )
     return positions.reshape(camera.height, camera.width, 2).astype(np.float32)
 
 

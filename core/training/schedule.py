@@ -13,7 +13,18 @@ _DENSIFY_UNTIL = 0.7
 _FULL_SIZE_FROM = 0.6
 _COARSEST_PIXELS = 160 * 100
 _DEGREE_EVERY = 0.15
-_POS0, _POS1, _SCALE, _QUAT, _OPACITY, _DC, _REST, _END, _B1, _B2 = 8e-4, 2e-5, 0.015, 0.004, 0.05, 0.01, 0.001, 0.2, 0.9, 0.99
+_POS0, _POS1, _SCALE, _QUAT, _OPACITY, _DC, _REST, _END, _B1, _B2 = (
+    8e-4,
+    2e-5,
+    0.015,
+    0.004,
+    0.05,
+    0.01,
+    0.001,
+    0.2,
+    0.9,
+    0.99,
+)
 _GROW = 1.0
 _RES = 1.0
 
@@ -37,7 +48,9 @@ class Schedule:
         return min(DENSIFY_ROUNDS, int(progress / _DENSIFY_UNTIL * DENSIFY_ROUNDS))
 
     def splat_target(self, densify_round: int) -> int:
-        return round(self.first_splats + (self.final_splats - self.first_splats) * (densify_round / DENSIFY_ROUNDS) ** _GROW)
+        return round(
+            self.first_splats + (self.final_splats - self.first_splats) * (densify_round / DENSIFY_ROUNDS) ** _GROW
+        )
 
     def adam(self, progress: float, step: int) -> Adam:
         rates = np.full(column_count(min(self.degree, int(progress / _DEGREE_EVERY))), _REST, np.float32)

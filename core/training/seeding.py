@@ -31,7 +31,9 @@ def seed_splats(
 
     spacing = KDTree(points).query(points, k=[2, 3, 4], workers=-1)[0].mean(axis=1)
     distance = distance_to_cameras(points, views)
-    return Splats.spheres(points, (_RADIUS * spacing).clip(1e-3 * distance, 0.05 * distance), colours / 255, _OPACITY, degree)
+    return Splats.spheres(
+        points, (_RADIUS * spacing).clip(1e-3 * distance, 0.05 * distance), colours / 255, _OPACITY, degree
+    )
 
 
 def distance_to_cameras(points: Array, views: list[View]) -> Array:
@@ -44,7 +46,10 @@ def _viewing_distance(views: list[View]) -> float:
     centres, axes = np.array([view.centre for view in views]), np.array([view.rotation[2] for view in views])
     across = np.eye(3) - axes[:, :, None] * axes[:, None]
     target = np.linalg.lstsq(across.sum(axis=0), np.einsum("nij,nj->i", across, centres), rcond=1e-2)[0]
-    return max(float(np.median(((target - centres) * axes).sum(axis=1))), float(np.linalg.norm(centres.std(axis=0)))) or 1.0
+    return (
+        max(float(np.median(((target - centres) * axes).sum(axis=1))), float(np.linalg.norm(centres.std(axis=0))))
+        or 1.0
+    )
 
 
 def _fill_gaps(

@@ -117,7 +117,9 @@ def axes_in_cam(blocks: Array, at: int, view: Projector) -> tuple[Triple, Triple
 
 
 @inlined
-def on_screen(axes: tuple[Triple, Triple, Triple], point: Triple, k: int, lens: tuple[float, float, int]) -> tuple[Triple, Vec]:
+def on_screen(
+    axes: tuple[Triple, Triple, Triple], point: Triple, k: int, lens: tuple[float, float, int]
+) -> tuple[Triple, Vec]:
     """The three axes' extents in pixels along screen axis `k`, and the clamped slope that they were projected at."""
     focal, centre, size = lens
     slope = maximum(point[k] / point[2], (-FRUSTUM_MARGIN * size - centre) / focal)
@@ -171,7 +173,10 @@ def project(
             x, half_width = view.fx * point[0] / point[2] + view.cx, sqrt(reach * xx)
             y, half_height = view.fy * point[1] / point[2] + view.cy, sqrt(reach * yy)
             left, right = maximum(floor(x - half_width + 0.5), 0), minimum(floor(x + half_width - 0.5), view.width - 1)
-            top, bottom = maximum(floor(y - half_height + 0.5), 0), minimum(floor(y + half_height - 0.5), view.height - 1)
+            top, bottom = (
+                maximum(floor(y - half_height + 0.5), 0),
+                minimum(floor(y + half_height - 0.5), view.height - 1),
+            )
             finite = determinant + abs(x) + abs(y) < 1e36
             lanes = bits(drawn & finite & (point[2] > NEAR) & (left <= right) & (top <= bottom))
             visible[block] = lanes

@@ -2,7 +2,19 @@
 
 from scenewright.core.arrays import Array
 from scenewright.core.kernels.jit import inlined
-from scenewright.core.kernels.simd import LANES, Mask, Vec, full, load, lowest_bit, sqrt, store, totals, transpose, where
+from scenewright.core.kernels.simd import (
+    LANES,
+    Mask,
+    Vec,
+    full,
+    load,
+    lowest_bit,
+    sqrt,
+    store,
+    totals,
+    transpose,
+    where,
+)
 from scenewright.core.kernels.triples import Triple, add, cross, dot, rotate, times
 from scenewright.core.rendering.cpu.blending import ABS_U, ABS_V, D_DEPTH, D_LOG_ALPHA, D_RED, D_U, D_UU, D_V
 from scenewright.core.rendering.cpu.harmonics import basis, colour_of, direction_gradient, load_triple

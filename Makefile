@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint setup bench bench-gpu lock
+
+demo: setup
+	$(BIN)/scenewright demo
+
+test: lint
+	xvfb-run --auto-servernum --server-args="-screen 0 1600x1000x24" $(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=build/linked $(BIN)/lint-imports
+
+setup: .venv/installed
+	@packaging/system-libraries.sh
+	@mkdir -p build/linked/scenewright
+	@for folder in app core resources widgets; do ln -sfn ../../../$$folder build/linked/scenewright/$$folder; done
+
+.venv/installed: pyproject.toml packaging/requirements.lock
+	@packaging/system-libraries.sh
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement packaging/requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@
+
+bench: setup
+	xvfb-run --auto-servernum --server-args="-screen 0 1920x1200x24" $(BIN)/python -m tests.benchmarks $(ARGS)
+
+bench-gpu: setup
+	$(BIN)/pytest tests/test_backends.py --require-gpu
+	$(BIN)/python -m tests.benchmarks training --device cuda
+
+# After changing the dependencies in pyproject.toml. The CPU build of torch is pinned without its suffix.
+lock:
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > packaging/requirements.lock

@@ -1,0 +1,26 @@
+"""Which photos share intrinsics, and the first guess at them."""
+
+from typing import Any
+
+import pycolmap
+
+from scenewright.core.options import Lens
+from scenewright.core.scene.photo import Photo
+
+_FOCAL_GUESS, _FISHEYE_FOCAL_GUESS = 1.2, 0.45  # of the longer side
+
+
+def camera_groups(photos: list[Photo], shared: bool) -> list[int]:
+    """A number for each photo, from 1. Photos share one if device, size, orientation and zoom all agree."""
+    numbers: dict[object, int] = {}
+    kinds = ((p.device, p.width, p.height, p.orientation, p.focal_px) if shared else p.id for p in photos)
+    return [numbers.setdefault(kind, len(numbers) + 1) for kind in kinds]
+
+
+def initial_camera(photo: Photo, camera_id: int, lens: Lens) -> Any:
+    guess = (_FISHEYE_FOCAL_GUESS if lens is Lens.OPENCV_FISHEYE else _FOCAL_GUESS) * max(photo.width, photo.height)
+    camera = pycolmap.Camera.create_from_model_name(
+        camera_id, lens.name, photo.focal_px or guess, photo.width, photo.height
+    )
+    camera.has_prior_focal_length = photo.focal_px is not None
+    return camera

@@ -1,0 +1,92 @@
+"""From roughly placed cameras to a finished model."""
+
+import copy
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pycolmap
+
+from scenewright.core.formats.colmap import Reconstruction
+from scenewright.core.machine import CORES
+
+_REFERENCE_DIAGONAL_PX = 1800
+_MAX_ERROR_PX, _LOSS_SCALE_PX = 2.5, 0.7
+_MIN_ANGLE_DEG = 1.5
+_MIN_PHOTOS_FOR_PRINCIPAL_POINT = 5
+_MAX_PRINCIPAL_SHIFT = 0.03  # of the diagonal
+_MIN_EVIDENCE = 60.0  # drop in cost per added parameter, in units of the cost of one residual
+
+
+def _pixel_scale(reconstruction: Reconstruction) -> float:
+    """Features are found at a bounded size, so in large photos their errors are larger in pixels."""
+    diagonals = [math.hypot(camera.width, camera.height) for camera in reconstruction.cameras.values()]
+    return max(1.0, float(np.median(diagonals)) / _REFERENCE_DIAGONAL_PX)
+
+
+def adjust(reconstruction: Reconstruction, iterations: int, principal_point: bool = False) -> float:
+    """Robust bundle adjustment. Returns the cost per residual."""
+    options = pycolmap.BundleAdjustmentOptions(refine_principal_point=principal_point, print_summary=False)
+    options.ceres.loss_function_type = pycolmap.LossFunctionType.CAUCHY
+    options.ceres.loss_function_scale = _LOSS_SCALE_PX * _pixel_scale(reconstruction)
+    options.ceres.min_num_residuals_for_cpu_multi_threading = 10_000
+    options.ceres.max_num_images_direct_dense_cpu_solver = 150
+    solver = options.ceres.solver_options
+    solver.max_num_iterations, solver.function_tolerance, solver.num_threads = iterations, 1e-3, CORES
+    solver.initial_trust_region_radius = 1e7  # the start is close, so damping only slows the weak directions
+    config = pycolmap.BundleAdjustmentConfig()
+    for image_id in reconstruction.reg_image_ids():
+        config.add_image(image_id)
+    config.fix_gauge(pycolmap.BundleAdjustmentGauge.TWO_CAMS_FROM_WORLD)
+    summary = pycolmap.create_default_bundle_adjuster(options, config, reconstruction).solve()
+    return float(summary.ceres_summary.final_cost / max(summary.num_residuals, 1))
+
+
+def with_best_principal_point(reconstruction: Reconstruction) -> tuple[Reconstruction, bool]:
+    """Free the principal point if enough photos share each camera and the data clearly ask for a small shift."""
+    cost = adjust(reconstruction, 10)
+    shared_by = Counter(reconstruction.image(image_id).camera_id for image_id in reconstruction.reg_image_ids())
+    if min(shared_by.values()) < _MIN_PHOTOS_FOR_PRINCIPAL_POINT:
+        return reconstruction, False
+    trial = copy.deepcopy(reconstruction)
+    evidence = (1 - adjust(trial, 10, principal_point=True) / cost) * trial.compute_num_observations() / len(shared_by)
+    plausible = all(_principal_shift(trial.camera(camera_id)) < _MAX_PRINCIPAL_SHIFT for camera_id in shared_by)
+    return (trial, True) if plausible and evidence > _MIN_EVIDENCE else (reconstruction, False)
+
+
+def _principal_shift(camera: Any) -> float:
+    shift = math.hypot(camera.principal_point_x - camera.width / 2, camera.principal_point_y - camera.height / 2)
+    return shift / math.hypot(camera.width, camera.height)
+
+
+def sharing_misfit(reconstruction: Reconstruction) -> float:
+    """The share of the cost that goes when each photo gets its own intrinsics: near zero if sharing them is right."""
+    separate = pycolmap.Reconstruction()
+    for image_id in reconstruction.reg_image_ids():
+        image = reconstruction.image(image_id)
+        camera = copy.copy(image.camera)
+        camera.camera_id = image_id
+        separate.add_camera_with_trivial_rig(camera)
+        twin = pycolmap.Image(image.name, image.points2D, image_id, image_id)
+        separate.add_image_with_trivial_frame(twin, image.cam_from_world())
+    for point_id, point in reconstruction.points3D.items():
+        separate.add_point3D_with_id(point_id, point)
+    return 1 - adjust(separate, 5) / adjust(reconstruction, 0)
+
+
+def complete(reconstruction: Reconstruction, cache: Any, principal_point: bool) -> None:
+    """Triangulate all the matches in `cache`, adjust, and drop what still does not fit."""
+    max_error_px = _MAX_ERROR_PX * _pixel_scale(reconstruction)
+    mapper = pycolmap.IncrementalMapper(cache)
+    mapper.begin_reconstruction(reconstruction)
+    options = pycolmap.IncrementalTriangulatorOptions(ignore_two_view_tracks=False, random_seed=0)
+    options.create_max_angle_error = options.continue_max_angle_error = 0.5
+    for image_id in reconstruction.reg_image_ids():
+        mapper.triangulate_image(options, image_id)
+    mapper.complete_and_merge_tracks(options)
+    mapper.observation_manager.filter_all_points3D(1.5 * max_error_px, _MIN_ANGLE_DEG)
+    adjust(reconstruction, 5, principal_point)
+    mapper.observation_manager.filter_all_points3D(max_error_px, _MIN_ANGLE_DEG)
+    mapper.end_reconstruction(False)
+    reconstruction.update_point_3d_errors()

@@ -1,0 +1,80 @@
+"""COLMAP models, to and from plain scene data."""
+
+import errno
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pycolmap
+
+from scenewright.core.errors import InputError
+from scenewright.core.formats.colmap_layout import is_model
+from scenewright.core.scene.camera import Camera, View
+from scenewright.core.scene.model import DEFAULT_UP, Model
+
+pycolmap.logging.minloglevel = 3
+pycolmap.logging.logtostderr = True  # else it leaves log files in the temporary folder
+
+Reconstruction = Any
+
+_RADIAL_TANGENTIAL = {"SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "FULL_OPENCV"}
+_FISHEYE = {"SIMPLE_FISHEYE", "FISHEYE", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "OPENCV_FISHEYE"}
+
+
+def read_reconstruction(folder: Path) -> Reconstruction:
+    if not is_model(folder):
+        raise InputError(f"{folder}: holds no COLMAP model (cameras, images and points3D, as .bin or .txt)")
+    try:
+        reconstruction = pycolmap.Reconstruction(folder)
+    except (ValueError, RuntimeError, IndexError, MemoryError) as error:
+        raise InputError(f"{folder}: the COLMAP model is damaged ({' '.join(str(error).split())})") from None
+    if not reconstruction.num_reg_images():
+        raise InputError(f"{folder}: the COLMAP model has no posed images")
+    for camera in reconstruction.cameras.values():
+        if camera.model.name not in _RADIAL_TANGENTIAL | _FISHEYE:
+            raise InputError(f"{folder}: the camera model {camera.model.name} is not supported")
+    return reconstruction
+
+
+def write_reconstruction(folder: Path, reconstruction: Reconstruction) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    reconstruction.write(folder)
+    # COLMAP does not notice a full disk. This is the file that it writes last.
+    points = folder / "points3D.bin"
+    if points.stat().st_size < 8 + 51 * reconstruction.num_points3D() + 8 * reconstruction.compute_num_observations():
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(points))
+
+
+def plain_camera(camera: Any) -> Camera:
+    return Camera(
+        camera.width,
+        camera.height,
+        camera.focal_length_x,
+        camera.focal_length_y,
+        camera.principal_point_x,
+        camera.principal_point_y,
+        distortion=tuple(camera.params[camera.extra_params_idxs()].tolist()),
+        fisheye=camera.model.name in _FISHEYE,
+    )
+
+
+def plain_views(reconstruction: Reconstruction) -> list[View]:
+    cameras = {camera_id: plain_camera(camera) for camera_id, camera in reconstruction.cameras.items()}
+    views = [
+        View(cameras[image.camera_id], np.vstack([image.cam_from_world().matrix(), [0, 0, 0, 1]]), image.name)
+        for image in reconstruction.images.values()
+        if image.has_pose
+    ]
+    return sorted(views, key=lambda view: view.name)
+
+
+def plain_model(reconstruction: Reconstruction) -> Model:
+    points = [point for _, point in sorted(reconstruction.points3D.items())]
+    return Model(
+        plain_views(reconstruction),
+        np.array([point.xyz for point in points]).reshape(-1, 3),
+        np.array([point.color for point in points], np.uint8).reshape(-1, 3),
+        DEFAULT_UP,
+        reconstruction.compute_mean_reprojection_error(),
+    )

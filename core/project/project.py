@@ -1,0 +1,169 @@
+"""A project: its photos, its results, and which of those are still current."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
+
+from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import PARTIAL, write_atomically
+from scenewright.core.options import CalibrationOptions, TrainingOptions
+from scenewright.core.project.decisions import Decisions
+from scenewright.core.project.layout import DECISIONS, FORMAT_VERSION, LOCK, LOG, MANIFEST, RESULTS, is_project
+from scenewright.core.project.slots import Receipt, Slot, key_of
+from scenewright.core.scene.photo import Photo
+
+
+class Status(StrEnum):
+    MISSING = "missing"
+    STALE = "stale"
+    CURRENT = "current"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A folder of photos. Both paths are kept, so the project may move with its photos or without them."""
+
+    absolute: str
+    relative: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int = FORMAT_VERSION
+    sources: list[Source] = field(default_factory=list)
+    photos: list[Photo] = field(default_factory=list)
+    """In order of name."""
+
+
+_MANIFEST = TypeAdapter(Manifest)
+
+
+class Project:
+    """The photo list is read once; results are looked up each time they are asked for."""
+
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path, self.manifest = path, manifest
+        self.results = path / RESULTS
+        self.imported, self.solved, self.trained = (
+            Slot(self.results / name) for name in ("imported", "solved", "trained")
+        )
+
+    @classmethod
+    def open(cls, path: Path) -> "Project":
+        if not is_project(path):
+            raise InputError(f"{path}: not a Scenewright project; `scenewright import` makes one")
+        try:
+            stored = json.loads((path / MANIFEST).read_bytes())
+            if stored["format"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: saved by a newer Scenewright (format {stored['format']}); upgrade to open it"
+                )
+            return cls(path, _MANIFEST.validate_python(stored))
+        except (ValueError, KeyError, TypeError, ValidationError) as error:
+            raise InputError(f"{path / MANIFEST}: damaged ({str(error).splitlines()[0]})") from None
+
+    @classmethod
+    @contextmanager
+    def writing(cls, path: Path, create: bool = False) -> Iterator["Project"]:
+        """The project, held against other jobs. The system frees the lock if the process dies."""
+        if create and not is_project(path):
+            if path.is_file() or (path.is_dir() and any(map(_is_foreign, path.iterdir()))):
+                raise InputError(f"{path}: is not empty and is not a project; choose a new folder for the project")
+            path.mkdir(parents=True, exist_ok=True)
+        elif not is_project(path):
+            cls.open(path)
+        try:
+            lock = FileLock(path / LOCK).acquire(timeout=0.5)
+        except Timeout:
+            raise InputError(f"{path}: another job is working on this project") from None
+        with lock:
+            for leftover in (path / RESULTS).glob(f"*/.*{PARTIAL}"):
+                leftover.unlink()
+            yield cls.open(path) if is_project(path) else cls(path, Manifest())
+
+    def save(self, folders: list[Path], photos: list[Photo]) -> "Project":
+        sources = [Source(str(folder), self._relative(folder)) for folder in folders]
+        manifest = Manifest(FORMAT_VERSION, sources, sorted(photos, key=lambda photo: photo.name))
+        write_atomically(self.path / MANIFEST, _MANIFEST.dump_json(manifest, indent=1))
+        return Project(self.path, manifest)
+
+    @property
+    def photos(self) -> list[Photo]:
+        return self.manifest.photos
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return Decisions(self.path / DECISIONS)
+
+    @cached_property
+    def photos_by_name(self) -> dict[str, Photo]:
+        return {photo.name: photo for photo in self.photos}
+
+    @cached_property
+    def folders(self) -> list[Path]:
+        """Where each source is now."""
+        example = {photo.source: photo.file for photo in self.photos}
+        beside = [(self.path.resolve() / source.relative).resolve() for source in self.manifest.sources]
+        return [
+            beside[index] if (beside[index] / example.get(index, "")).exists() else Path(source.absolute)
+            for index, source in enumerate(self.manifest.sources)
+        ]
+
+    def path_of(self, photo: Photo) -> Path:
+        return self.folders[photo.source] / photo.file
+
+    @cached_property
+    def photos_key(self) -> str:
+        return key_of([(photo.name, photo.digest) for photo in self.photos])
+
+    def calibration(self) -> tuple[Receipt, Path] | None:
+        """Solved poses if there are any, else imported ones."""
+        for slot in self.solved, self.imported:
+            if receipt := slot.receipt():
+                return receipt, slot.path_of(receipt)
+        return None
+
+    def calibration_inputs(self) -> str:
+        return key_of(self.photos_key, self.decisions.key_for("calibration"))
+
+    def training_inputs(self) -> str:
+        calibration = self.calibration()
+        return key_of(self.photos_key, calibration and calibration[0].folder, self.decisions.key_for("training"))
+
+    def calibration_status(self) -> Status:
+        if receipt := self.solved.receipt():
+            return Status.CURRENT if receipt.inputs == self.calibration_inputs() else Status.STALE
+        return Status.CURRENT if self.imported.receipt() else Status.MISSING
+
+    def training_status(self) -> Status:
+        if not (receipt := self.trained.receipt()):
+            return Status.MISSING
+        current = receipt.inputs == self.training_inputs() and self.calibration_status() is Status.CURRENT
+        return Status.CURRENT if current else Status.STALE
+
+    def calibration_options(self) -> CalibrationOptions:
+        """Those last used."""
+        receipt = self.solved.receipt()
+        return TypeAdapter(CalibrationOptions).validate_python(receipt.options if receipt else {})
+
+    def training_options(self) -> TrainingOptions:
+        """Those last used."""
+        receipt = self.trained.receipt()
+        return TypeAdapter(TrainingOptions).validate_python(receipt.options if receipt else {})
+
+    def _relative(self, folder: Path) -> str:
+        with suppress(ValueError):  # another drive, on Windows
+            return Path(os.path.relpath(folder, self.path.resolve())).as_posix()
+        return str(folder)
+
+
+def _is_foreign(path: Path) -> bool:
+    return not path.name.startswith(".") and path.name not in (LOG, RESULTS)
