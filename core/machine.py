@@ -10,7 +10,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 @cache
 def has_cuda() -> bool:
-    """Whether torch can use an NVIDIA GPU. Without a driver this answers without the second that torch takes to load."""
+    """Whether torch can use an NVIDIA GPU. With no driver, this answers without the second that torch takes to load."""
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:

@@ -10,7 +10,7 @@ _TRACKS_PER_PHOTO = 300
 
 
 def thinned(graph: MatchGraph) -> MatchGraph:
-    """The longest tracks through each pair and each photo. A weak pair keeps every match. Keypoints keep their numbers."""
+    """The longest tracks through each pair and each photo. Weak pairs keep every match, and keypoints their numbers."""
     starts = np.cumsum([0, *(len(keypoints.pixels) for keypoints in graph.keypoints)])
     edges = {pair: matches.inliers + starts[list(pair)] for pair, matches in graph.matches.items()}
     track_of = component_labels(starts[-1], np.concatenate(list(edges.values())))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PIL import Image
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import GPS, IFD, Base
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import PHOTO_SUFFIXES, opened, turned_size
@@ -69,6 +69,7 @@ def inspect_photo(folder: Path, file: str, source: int) -> Photo:
             focal_px=_focal_px(tags, image),
             pitch_deg=float(pitch[1]) if pitch else None,
             taken=_text(tags, Base.DateTimeOriginal),
+            gps=_gps(exif.get_ifd(IFD.GPSInfo)),
         )
         image.draft("L", (1, 1))
         image.load()
@@ -86,6 +87,18 @@ def _number(tags: dict[int, Any], tag: int) -> float:
     except (TypeError, ValueError):
         return 0.0
     return value if math.isfinite(value) else 0.0
+
+
+def _gps(tags: dict[int, Any]) -> tuple[float, float, float] | None:
+    def degrees(tag: int, hemisphere_tag: int, negative: str) -> float:
+        parts = dict(enumerate(tags[tag])) if isinstance(tags.get(tag), tuple) else {}
+        sign = -1 if _text(tags, hemisphere_tag).upper() == negative else 1
+        return sign * sum(_number(parts, part) / 60**part for part in range(3))
+
+    latitude = degrees(GPS.GPSLatitude, GPS.GPSLatitudeRef, "S")
+    longitude = degrees(GPS.GPSLongitude, GPS.GPSLongitudeRef, "W")
+    altitude = _number(tags, GPS.GPSAltitude) * (-1 if tags.get(GPS.GPSAltitudeRef) in (1, b"\1") else 1)
+    return (latitude, longitude, altitude) if latitude or longitude else None  # receivers without a fix write zeros
 
 
 def _focal_px(tags: dict[int, Any], image: Image.Image) -> float | None:

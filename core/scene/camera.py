@@ -63,7 +63,7 @@ class View:
         return points_in_cam
 
     def project(self, points_in_world: Array) -> tuple[Array, Array]:
-        """Pixels (N, 2), lens distortion aside, and depths (N). A pixel means nothing where its depth is not positive."""
+        """Pixels (N, 2), lens distortion aside, and depths (N). A pixel means nothing unless its depth is positive."""
         scaled = self.to_cam(points_in_world) @ self.camera.matrix.T
         return scaled[:, :2] / np.maximum(scaled[:, 2:], 1e-9), scaled[:, 2]
 

@@ -26,3 +26,5 @@ class Photo:
     """A gimbal's reading: 0 is level and -90 straight down."""
     taken: str = ""
     """EXIF's date and time, which sorts as text."""
+    gps: tuple[float, float, float] | None = None
+    """Latitude and longitude in degrees, and altitude in metres (0 if the file gives none)."""

@@ -47,7 +47,7 @@ def first_checkpoint(model: Model, data: TrainingSet, budget: Budget, degree: in
 
 
 class _Chore:
-    """Work beside training that is done every so often, and less often if it would take over a twentieth of the time."""
+    """Work beside training, done every so often, and less often if it would take over a twentieth of the time."""
 
     def __init__(self, every_s: float, work: Callable[[], None], first_after_s: float) -> None:
         self._every_s, self._work, self._due_s = every_s, work, time.monotonic() + first_after_s
