@@ -35,6 +35,14 @@ class Mapper(StrEnum):
     GLOBAL = "global"
 
 
+class Matcher(StrEnum):
+    SIFT = "sift"
+    LIGHTGLUE = "lightglue"
+    """On SuperPoint keypoints."""
+    LOFTR = "loftr"
+    """EfficientLoFTR's dense matches, filtered by keypoints."""
+
+
 @dataclass(frozen=True)
 class CalibrationOptions:
     unordered: bool = False
@@ -43,6 +51,10 @@ class CalibrationOptions:
     intrinsics: Intrinsics = Intrinsics.AUTO
     mapper: Mapper = Mapper.INCREMENTAL
     max_features: int = 4000
+    auto_reject: bool = True
+    """Leave out the pairs that are clearly look-alikes. Without it they are only queued for review."""
+    all_pairs: bool = False
+    """Match every photo with every other, whatever the pair rules say."""
 
     def __post_init__(self) -> None:
         _require_within("features per photo", self.max_features, 100, 50_000)

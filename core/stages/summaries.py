@@ -23,6 +23,11 @@ class CalibrationSummary:
     error_px: float
     """Points and mean reprojection error are those of the largest model."""
     unregistered: dict[str, str]
+    rejected_pairs: int = 0
+    """Left out as look-alikes, automatically or by a verdict."""
+    doubtful_claims: int = 0
+    may_be_folded: bool = False
+    """The model relies on doubtful claims, which wait for a verdict."""
 
 
 @dataclass(frozen=True)
