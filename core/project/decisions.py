@@ -7,7 +7,8 @@ and the record of who did what stays whole.
 import getpass
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -58,6 +59,8 @@ class Edit:
     undoes: str = ""
     redoes: str = ""
     """The id of another edit."""
+    parts: list["Edit"] = field(default_factory=list)
+    """Edits made elsewhere, which are undone together."""
 
 
 EDIT = TypeAdapter(Edit)
@@ -65,6 +68,11 @@ EDIT = TypeAdapter(Edit)
 
 def default_author() -> str:
     return os.environ.get("SCENEWRIGHT_AUTHOR") or getpass.getuser()
+
+
+def new_edit(label: str, author: str = "", time: str = "", **fields: Any) -> Edit:
+    time = time or datetime.now(UTC).isoformat(timespec="seconds")
+    return Edit(uuid.uuid4().hex[:12], time, author or default_author(), label, **fields)
 
 
 class Decisions:
@@ -77,20 +85,38 @@ class Decisions:
         self.undone: list[Edit] = []
         self._edits_by_key: dict[str, dict[str, list[Edit]]] = {}
         self._values: dict[str, dict[str, Any]] = {}
+        self._unread: Changes = {}
+        self._by_id: dict[str, Edit] = {}
         self._read_bytes = 0
         self.refresh()
 
     def of(self, topic: Topic[Value]) -> Mapping[str, Value]:
         """The decisions in force."""
-        if topic.name not in self._values:
+        if keys := self._unread.get(topic.name):
+            values, stacks = dict(self._values.get(topic.name, {})), self._edits_by_key[topic.name]
+            validate = topic.adapter.validator.validate_python
             try:
-                stored = self.in_force(topic.name)
-                self._values[topic.name] = {key: topic.adapter.validate_python(value) for key, value in stored.items()}
+                for key in keys:
+                    if stacks[key] and (stored := stacks[key][-1].changes[topic.name][key]) is not None:
+                        values[key] = validate(stored)
+                    else:
+                        values.pop(key, None)
             except ValidationError as error:
                 raise InputError(
                     f"{self.path}: a {topic.name} decision is not valid ({error.errors()[0]['msg']})"
                 ) from None
-        return self._values[topic.name]
+            self._values[topic.name] = values
+            del self._unread[topic.name]
+        return self._values.setdefault(topic.name, {})
+
+    def touched_since(self, count: int) -> Changes:
+        """By topic, the keys that may have changed since `history` held `count` edits."""
+        touched: Changes = {}
+        for edit in self.history[count:]:
+            whole = self._by_id.get(edit.undoes or edit.redoes, edit)
+            for topic, keys in (item for part in (whole, *whole.parts) for item in part.changes.items()):
+                touched.setdefault(topic, {}).update(keys)
+        return touched
 
     def in_force(self, topic_name: str) -> dict[str, Any]:
         latest = (
@@ -115,21 +141,27 @@ class Decisions:
 
     def record(self, label: str, changes: Changes, note: str = "", author: str = "", time: str = "") -> Edit:
         """One undoable edit, on disk by the time this returns."""
-        return self._append(label, author, time, changes=changes, note=note)
+        with self._locked():
+            return self._append(label, author, time, changes=changes, note=note)
+
+    def adopt(self, label: str, edits: list[Edit]) -> Edit:
+        """Other people's edits as one undoable edit. `origin` gives each decision's own author, time and note."""
+        with self._locked():
+            return self._append(label, parts=edits)
 
     def undo(self) -> Edit | None:
         """Take back the latest edit in force, and return it."""
-        self.refresh()
-        edit = self.done[-1] if self.done else None
-        if edit:
-            self._append(f"Undo: {edit.label}", undoes=edit.id)
+        with self._locked():
+            edit = self.done[-1] if self.done else None
+            if edit:
+                self._append(f"Undo: {edit.label}", undoes=edit.id)
         return edit
 
     def redo(self) -> Edit | None:
-        self.refresh()
-        edit = self.undone[-1] if self.undone else None
-        if edit:
-            self._append(f"Redo: {edit.label}", redoes=edit.id)
+        with self._locked():
+            edit = self.undone[-1] if self.undone else None
+            if edit:
+                self._append(f"Redo: {edit.label}", redoes=edit.id)
         return edit
 
     def refresh(self) -> bool:
@@ -153,29 +185,36 @@ class Decisions:
                 f"{self.path}: edit {len(self.history) + 1} is damaged; mend or delete that line"
             ) from None
 
-    def _append(self, label: str, author: str = "", time: str = "", **fields: Any) -> Edit:
-        time = time or datetime.now(UTC).isoformat(timespec="seconds")
-        edit = Edit(uuid.uuid4().hex[:12], time, author or default_author(), label, **fields)
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
         with FileLock(self.path.with_name(f".{self.path.name}.lock")):
             self.refresh()
-            try:
-                with self.path.open("ab") as stream:
-                    stream.truncate(self._read_bytes)
-                    stream.write(EDIT.dump_json(edit, exclude_defaults=True) + b"\n")
-                    stream.flush()
-                    os.fsync(stream.fileno())
-            except OSError as error:
-                raise OSError(error.errno, error.strerror, str(self.path)) from error
-            self.refresh()
+            yield
+
+    def _append(self, label: str, author: str = "", time: str = "", **fields: Any) -> Edit:
+        edit = new_edit(label, author, time, **fields)
+        line = EDIT.dump_json(edit, exclude_defaults=True) + b"\n"
+        try:
+            with self.path.open("ab") as stream:
+                stream.truncate(self._read_bytes)
+                stream.write(line)
+                stream.flush()
+                os.fsync(stream.fileno())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.path)) from error
+        self._apply(edit)
+        self._read_bytes += len(line)
         return edit
 
     def _apply(self, edit: Edit) -> None:
         self.history.append(edit)
+        self._by_id[edit.id] = edit
         if edit.undoes:
             if self.done and self.done[-1].id == edit.undoes:
                 self.undone.append(self.done.pop())
-                for edits in self._stacks(self.undone[-1]):
-                    edits.pop()
+                for part in self.undone[-1], *self.undone[-1].parts:
+                    for edits in self._stacks(part):
+                        edits.pop()
             return
         if not edit.redoes:
             self.undone.clear()
@@ -184,13 +223,14 @@ class Decisions:
         else:
             return
         self.done.append(edit)
-        for edits in self._stacks(edit):
-            edits.append(edit)
+        for part in edit, *edit.parts:
+            for edits in self._stacks(part):
+                edits.append(part)
 
     def _stacks(self, edit: Edit) -> list[list[Edit]]:
-        """For each key that `edit` touches, the edits in force on it. Their topics' values must be read anew."""
-        for topic in edit.changes:
-            self._values.pop(topic, None)
+        """For each key that `edit` touches, the edits in force on it. Their values must be read anew."""
+        for topic, keys in edit.changes.items():
+            self._unread.setdefault(topic, {}).update(keys)
         by_topic = self._edits_by_key
         return [
             by_topic.setdefault(topic, {}).setdefault(key, []) for topic, keys in edit.changes.items() for key in keys

@@ -1,0 +1,226 @@
+"""A project's sequences, roles, buckets and pair rules, to read and to edit. Every edit is one undoable decision."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.errors import InputError
+from scenewright.core.graph.connectivity import RuleFigures, rule_figures
+from scenewright.core.graph.policy import PairPolicy
+from scenewright.core.graph.rules import PairRules
+from scenewright.core.graph.sequences import Role, Sequence, propose_sequences, rearranged
+from scenewright.core.options import CalibrationOptions
+from scenewright.core.project.decisions import Changes, Topic
+from scenewright.core.project.project import Project
+
+Value = TypeVar("Value")
+
+BUCKETS = Topic("calibration/buckets", tuple[str, ...])
+FOLLOWS = Topic("calibration/follows", str)
+"""The id of the photo whose sequence this photo carries on, or nothing if it starts one."""
+ROLE, ORDERED = Topic("calibration/role", Role), Topic("calibration/ordered", bool)
+SEQUENCE_NAME = Topic("names/sequence", str)
+"""Role, order and name hang on one photo and hold for its whole sequence, so they outlast imports that lengthen it."""
+BUCKET_NAME = Topic("names/bucket", bool)
+RULES, RULES_KEY = Topic("calibration/rules", PairRules), "all"
+
+DEFAULT_BUCKETS = ("front", "back")
+MAX_BUCKETS = 500
+
+
+def pair_policy(project: Project, options: CalibrationOptions) -> PairPolicy:
+    return Labels(project, options.unordered).policy
+
+
+def bucket_name(typed: str) -> str:
+    name = " ".join(typed.split()).casefold()
+    if not 0 < len(name) <= 60 or set(name) & set("+,;|"):
+        raise InputError(f"{typed[:70]!r}: a bucket's name has 1 to 60 characters, and none of + , ; |")
+    return name
+
+
+class Labels:
+    """Photos are places in `project.photos`. It follows `project.decisions` by itself, through undo and redo too."""
+
+    def __init__(self, project: Project, unordered: bool = False) -> None:
+        self.project, self.decisions, self.unordered = project, project.decisions, unordered
+        self.ids = [photo.id for photo in project.photos]
+        self.index_of = {photo_id: index for index, photo_id in enumerate(self.ids)}
+        self._proposed = propose_sequences(project.photos)
+        self._set_numbers: dict[tuple[str, ...], int] = {(): 0}
+        self._set_of = np.zeros(len(self.ids), np.int64)
+        self._seen = 0
+
+    @property
+    def sequences(self) -> list[Sequence]:
+        self._catch_up()
+        return self._sequences
+
+    @property
+    def policy(self) -> PairPolicy:
+        self._catch_up()
+        return self._policy
+
+    @property
+    def rules(self) -> PairRules:
+        return self.decisions.of(RULES).get(RULES_KEY, PairRules())
+
+    @property
+    def bucket_sets(self) -> tuple[list[frozenset[str]], Array]:
+        """The distinct sets of buckets, the empty one first, and each photo's place among them."""
+        self._catch_up()
+        return [frozenset(names) for names in self._set_numbers], self._set_of
+
+    @property
+    def buckets(self) -> list[str]:
+        """The default ones, then those that people named."""
+        sets, set_of = self.bucket_sets
+        used = sorted({name for number in np.flatnonzero(np.bincount(set_of)) for name in sets[number]})
+        return list(dict.fromkeys([*DEFAULT_BUCKETS, *self.decisions.of(BUCKET_NAME), *used]))
+
+    def buckets_of(self, photo: int) -> tuple[str, ...]:
+        return self.decisions.of(BUCKETS).get(self.ids[photo], ())
+
+    def in_bucket(self, name: str) -> Array:
+        sets, set_of = self.bucket_sets
+        members: Array = np.array([name in names for names in sets])[set_of]
+        return members
+
+    def sequence_of(self, photo: int) -> Sequence:
+        sequence: Sequence = self.sequences[self.policy.sequence_of[photo]]
+        return sequence
+
+    def figures(self, matched: Array | None = None, excluded: Array | None = None) -> RuleFigures:
+        return rule_figures(self.policy, lambda photo: self.project.photos[photo].name, matched, excluded)
+
+    def set_buckets(self, photos: Iterable[int], names: Iterable[str], note: str = "") -> None:
+        """Put photos in exactly these buckets, or in none."""
+        chosen = self._bucket_names(names)
+        self.assign(dict.fromkeys(photos, chosen), f"Put in {' and '.join(chosen) or 'no bucket'}", note)
+
+    def add_to_bucket(self, photos: Iterable[int], name: str, note: str = "") -> None:
+        """Keeps their other buckets, as a corner frame needs."""
+        self.assign({photo: (*self.buckets_of(photo), name) for photo in photos}, f"Add to {name}", note)
+
+    def assign(self, buckets: Mapping[int, tuple[str, ...]], label: str, note: str = "") -> None:
+        self.decisions.record(f"{label} ({len(buckets):,})", self.bucket_changes(buckets), note)
+
+    def bucket_changes(self, buckets: Mapping[int, tuple[str, ...]]) -> Changes:
+        stored = {names: list(self._bucket_names(names)) or None for names in set(buckets.values())}
+        self._bucket_names(name for names in stored for name in names)
+        return {BUCKETS.name: {self.ids[photo]: stored[names] for photo, names in buckets.items()}}
+
+    def add_bucket(self, name: str) -> str:
+        (name,) = self._bucket_names([name])
+        self.decisions.record(f"Add bucket {name}", BUCKET_NAME.changes({name: True}))
+        return name
+
+    def rename_bucket(self, old: str, new: str | None) -> None:
+        """With no new name, empty the bucket and remove it."""
+        added = self._bucket_names([] if new is None else [new])
+        members = np.flatnonzero(self.in_bucket(old)).tolist()
+        moved = {photo: (*(name for name in self.buckets_of(photo) if name != old), *added) for photo in members}
+        names = BUCKET_NAME.changes({old: None} | dict.fromkeys(added, True))
+        self.decisions.record(f"{'Rename' if added else 'Remove'} bucket {old}", self.bucket_changes(moved) | names)
+
+    def set_rules(self, rules: PairRules, note: str = "") -> None:
+        self.decisions.record("Change the pair rules", RULES.changes({RULES_KEY: rules}), note)
+
+    def set_role(self, sequences: Iterable[Sequence], role: Role | None, note: str = "") -> None:
+        self.decisions.record(f"Set role: {role or 'none'}", self._set(ROLE, dict.fromkeys(sequences, role)), note)
+
+    def accept_proposed_roles(self) -> None:
+        proposed = {each: each.proposed_role for each in self.sequences if each.proposed_role and not each.role}
+        if proposed:
+            self.decisions.record("Accept the proposed roles", self._set(ROLE, proposed))
+
+    def set_ordered(self, sequences: Iterable[Sequence], ordered: bool, note: str = "") -> None:
+        label = "Mark as ordered" if ordered else "Mark as unordered"
+        self.decisions.record(label, self._set(ORDERED, dict.fromkeys(sequences, ordered)), note)
+
+    def rename(self, sequence: Sequence, name: str) -> None:
+        self.decisions.record(f"Rename {sequence.name}", self._set(SEQUENCE_NAME, {sequence: name.strip() or None}))
+
+    def split(self, photo: int, note: str = "") -> None:
+        """Start a new sequence at this photo. Both halves keep the role and the order."""
+        sequence, key = self.sequence_of(photo), self.ids[photo]
+        if photo == sequence.photos[0]:
+            raise InputError(f"{self.project.photos[photo].name}: already starts its sequence")
+        at = np.flatnonzero(sequence.photos == photo)[0]
+        halves = [replace(sequence, photos=half) for half in np.split(sequence.photos, [at])]
+        kept = self._set(ROLE, dict.fromkeys(halves, sequence.role))
+        kept |= self._set(ORDERED, dict.fromkeys(halves, sequence.ordered))
+        self.decisions.record(f"Split {sequence.name}", FOLLOWS.changes({key: ""}) | kept, note)
+
+    def join(self, sequences: Iterable[Sequence], note: str = "") -> None:
+        """End to end, in the order given, under the first one's name and the first role among them."""
+        parts = list(dict.fromkeys(sequences))
+        if len(parts) < 2:
+            raise InputError("joining takes two or more sequences")
+        whole = replace(parts[0], photos=np.concatenate([part.photos for part in parts]))
+        changes = FOLLOWS.changes({self.ids[b.photos[0]]: self.ids[a.photos[-1]] for a, b in pairwise(parts)})
+        changes |= self._set(ROLE, {whole: next((part.role for part in parts if part.role), None)})
+        changes |= self._set(ORDERED, {whole: all(part.ordered for part in parts)})
+        self.decisions.record(
+            f"Join {len(parts)} sequences", changes | self._set(SEQUENCE_NAME, {whole: whole.name}), note
+        )
+
+    def anchors(self, topic: Topic[Value]) -> dict[int, Value]:
+        """A topic's decisions by photo. Those about photos that have left the project wait in the log."""
+        return {self.index_of[key]: value for key, value in self.decisions.of(topic).items() if key in self.index_of}
+
+    def _set(self, topic: Topic[Value], values: Mapping[Sequence, Value | None]) -> Changes:
+        touched = np.zeros(len(self.ids), bool)
+        for sequence in values:
+            touched[sequence.photos] = True
+        withdrawn: dict[str, Value | None] = {self.ids[photo]: None for photo in self.anchors(topic) if touched[photo]}
+        return topic.changes(withdrawn | {self.ids[sequence.photos[0]]: value for sequence, value in values.items()})
+
+    def _bucket_names(self, typed: Iterable[str]) -> tuple[str, ...]:
+        names = tuple(sorted(set(map(bucket_name, typed))))
+        if len({*names, *self.buckets}) > MAX_BUCKETS:
+            raise InputError(f"{self.project.path}: would have more than the limit of {MAX_BUCKETS} buckets")
+        return names
+
+    def _catch_up(self) -> None:
+        if self._seen == len(self.decisions.history):
+            return
+        touched, buckets = self.decisions.touched_since(self._seen), self.decisions.of(BUCKETS)
+        keys, numbers = [key for key in touched.get(BUCKETS.name, ()) if key in self.index_of], self._set_numbers
+        self._set_of = self._set_of.copy()
+        self._set_of[[self.index_of[key] for key in keys]] = [
+            numbers.setdefault(buckets.get(key, ()), len(numbers)) for key in keys
+        ]
+        self._seen = len(self.decisions.history)
+        vars(self).pop("_policy", None)
+        if touched.keys() & {FOLLOWS.name, ROLE.name, ORDERED.name, SEQUENCE_NAME.name}:
+            vars(self).pop("_sequences", None)
+
+    @cached_property
+    def _policy(self) -> PairPolicy:
+        return PairPolicy(self._sequences, *self.bucket_sets, self.rules)
+
+    @cached_property
+    def _sequences(self) -> list[Sequence]:
+        follows = {photo: self.index_of.get(key) for photo, key in self.anchors(FOLLOWS).items()}
+        arranged = rearranged(self._proposed, follows)
+        number_of = np.zeros(len(self.ids), np.int64)
+        for number, sequence in enumerate(arranged):
+            number_of[sequence.photos] = number
+        chosen: list[dict[str, Any]] = [{} for _ in arranged]
+        topics: dict[str, Topic[Any]] = {"role": ROLE, "ordered": ORDERED, "name": SEQUENCE_NAME}
+        for field, topic in topics.items():
+            for photo, value in sorted(self.anchors(topic).items(), reverse=True):
+                chosen[number_of[photo]][field] = value
+        sequences, uses = [], Counter[str]()
+        for sequence, fields in zip(arranged, chosen, strict=True):
+            uses[name := fields.get("name", sequence.name)] += 1
+            fields["name"] = name if uses[name] == 1 else f"{name} ({uses[name]})"
+            sequences.append(replace(sequence, **(fields | {"ordered": False} if self.unordered else fields)))
+        return sequences
