@@ -1,5 +1,6 @@
 """A project's list of photos, as imports add to it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ class Catalogue:
         self.folders = list(folders)
         self.by_name = {photo.name: photo for photo in photos}
         self.skipped: list[str] = []
+        self._inspected: dict[tuple[int, str], Photo | str] = {}
 
     def add(self, folder: Path, files: list[str], reporter: Reporter, keep_copies: bool = False) -> dict[str, Photo]:
         """Add, update or relink photos, and return them by file. What cannot be used is listed in `skipped`."""
@@ -28,33 +30,39 @@ class Catalogue:
             except InputError as error:
                 return str(error)
 
-        inspected = list(reporter.map("Reading photos", inspect, files))
-        self.skipped += (problem for problem in inspected if isinstance(problem, str))
-        by_path = {self._path(photo): photo for photo in self.by_name.values()}
+        unread = [file for file in files if (source, file) not in self._inspected]
+        for file, result in zip(unread, reporter.map("Reading photos", inspect, unread), strict=True):
+            self._inspected[source, file] = result
+        inspected = [self._inspected[source, file] for file in files]
+        self.skip(problem for problem in inspected if isinstance(problem, str))
+        by_path = {self.path_of(photo): photo for photo in self.by_name.values()}
         by_content = {(photo.digest, photo.file): photo for photo in self.by_name.values()}
         by_digest = {photo.digest: photo for photo in self.by_name.values()}
         added, new = {}, []
         for photo in (photo for photo in inspected if isinstance(photo, Photo)):
             twin = by_digest.setdefault(photo.digest, photo)
-            known = by_path.get(self._path(photo)) or by_content.get((photo.digest, photo.file))
-            if known or (twin is not photo and not self._path(twin).exists()):
+            known = by_path.get(self.path_of(photo)) or by_content.get((photo.digest, photo.file))
+            if known or (twin is not photo and not self.path_of(twin).exists()):
                 known = known or twin
-                added[photo.file] = self.by_name[known.name] = replace(photo, id=known.id, name=known.name)
+                added[photo.file] = self.by_name[known.name] = _in_place_of(known, photo)
             elif twin is photo or keep_copies:
                 new.append(photo)
             else:
-                self.skipped.append(f"{self._path(photo)}: the same picture as {twin.name}")
+                self.skipped.append(f"{self.path_of(photo)}: the same picture as {twin.name}")
         prefix = self._free_prefix(folder, new)
         for photo in new:
             added[photo.file] = self.by_name[prefix + photo.name] = replace(photo, name=prefix + photo.name)
         return added
 
+    def skip(self, problems: Iterable[str]) -> None:
+        self.skipped = list(dict.fromkeys([*self.skipped, *problems]))
+
     def drop_missing(self, folder: Path) -> list[str]:
         """Forget the photos that were deleted from a folder, and return their names."""
         inside = (photo for photo in self.by_name.values() if self.folders[photo.source] == folder)
-        return [self.by_name.pop(photo.name).name for photo in list(inside) if not self._path(photo).exists()]
+        return [self.by_name.pop(photo.name).name for photo in list(inside) if not self.path_of(photo).exists()]
 
-    def _path(self, photo: Photo) -> Path:
+    def path_of(self, photo: Photo) -> Path:
         return self.folders[photo.source] / photo.file
 
     def _free_prefix(self, folder: Path, photos: list[Photo]) -> str:
@@ -63,3 +71,10 @@ class Catalogue:
             "" if tries == 0 else f"{folder.name}/" if tries == 1 else f"{folder.name}-{tries}/" for tries in count()
         )
         return next(prefix for prefix in prefixes if not any(prefix + photo.name in self.by_name for photo in photos))
+
+
+def _in_place_of(known: Photo, photo: Photo) -> Photo:
+    """An unchanged file keeps what an imported model settled, such as which way up it was posed."""
+    if photo.digest == known.digest:
+        return replace(known, source=photo.source, file=photo.file)
+    return replace(photo, id=known.id, name=known.name)

@@ -2,6 +2,11 @@
 
 from pathlib import Path
 
+from scenewright.core.errors import InputError
+
+DATABASE_SUFFIX = ".db"
+_SCHEMA_BYTES = 1 << 18
+
 
 def is_model(folder: Path) -> bool:
     parts = ("cameras", "images", "points3D")
@@ -9,13 +14,34 @@ def is_model(folder: Path) -> bool:
 
 
 def find_models(folder: Path) -> list[Path]:
-    """The model that `folder` is, or those under its `sparse` folder."""
+    """The model that `folder` is, its numbered sub-models, or those under its `sparse` folder."""
     for parent in folder, folder / "sparse", folder / "colmap" / "sparse":
         if is_model(parent):
             return [parent]
-        if parent.name == "sparse" and parent.is_dir() and (models := sorted(filter(is_model, parent.iterdir()))):
+        children = parent.glob("*" if parent.name == "sparse" else "[0-9]*")
+        if models := sorted(filter(is_model, children)):
             return models
     return []
+
+
+def find_database(folder: Path) -> Path | None:
+    for parent in folder, folder / "colmap":
+        if (usual := parent / "database.db").is_file():
+            return usual
+        found = sorted(filter(_is_database, parent.glob(f"*{DATABASE_SUFFIX}")))
+        if len(found) > 1:
+            raise InputError(f"{parent}: holds several databases ({found[0].name}, {found[1].name}); name one")
+        if found:
+            return found[0]
+    return None
+
+
+def _is_database(path: Path) -> bool:
+    """Photo folders hold other programs' .db files too."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return b"prior_focal_length" in stream.read(_SCHEMA_BYTES)
 
 
 def photo_folders(model: Path) -> list[Path]:

@@ -15,6 +15,13 @@ _FIRST_PASS_PER_PHOTO = 2
 
 
 @dataclass(frozen=True, eq=False)
+class Matched:
+    pairs: Array
+    in_use: Array
+    ruled_out: Array
+
+
+@dataclass(frozen=True, eq=False)
 class RuleFigures:
     possible: int
     allowed: int
@@ -33,25 +40,28 @@ class RuleFigures:
 
 
 def rule_figures(
-    policy: PairPolicy, name_of: Callable[[int], str], matched: Array | None = None, excluded: Array | None = None
+    policy: PairPolicy, name_of: Callable[[int], str], matched: Matched | None = None, excluded: Array | None = None
 ) -> RuleFigures:
-    """Connection is judged on the `matched` pairs (P, 2) if there are any, else on all that the rules allow."""
+    """Connection is judged on the `matched` pairs if there are any, else on all that the rules allow."""
     by_rule = policy.pair_counts()
-    if matched is None or not len(matched):
+    if matched is None:
         labels, cut = policy.components(), np.zeros((0, 2), np.int64)
     else:
-        allowed = policy.allows(matched)
-        labels, cut = _components(policy.count, matched, allowed), matched.compress(~allowed, axis=0)
+        labels, cut = (
+            _components(policy.count, matched.pairs, matched.in_use),
+            matched.pairs.compress(matched.ruled_out, axis=0),
+        )
     sizes = np.bincount(labels if excluded is None else labels[~excluded])
     largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     breaks, ends = [], labels.take(cut) if len(largest) > 1 else cut
     for label in largest[1 : 1 + _BREAKS_NAMED]:
         members = np.flatnonzero(labels == label)
         lost = cut[(ends[:, 0] == label) != (ends[:, 1] == label)]
+        lost = lost[~policy.allows(lost)]
         if len(lost):
             a, b = lost[0].tolist()
             cause = f"{name_of(a)} and {name_of(b)} match. {policy.explain(a, b)}"
-        elif matched is None or not len(matched):
+        elif matched is None:
             other = int(largest[0])
             cause = f"Take {name_of(label)} and {name_of(other)}. {policy.explain(label, other)}"
         else:

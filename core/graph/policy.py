@@ -16,7 +16,7 @@ _CHUNK = 1 << 15  # pairs whose intermediate arrays stay in the cache
 
 
 class PairPolicy:
-    """Photo n is in the buckets `bucket_sets[set_of[n]]`. Pairs are (P, 2) places in the photo list, either way round."""
+    """Photo n is in the buckets `bucket_sets[set_of[n]]`. Pairs are (P, 2) places in the photo list."""
 
     def __init__(
         self, sequences: list[Sequence], bucket_sets: list[frozenset[str]], set_of: Array, rules: PairRules
@@ -60,7 +60,7 @@ class PairPolicy:
         return self.rule_of(pairs) < Rule.OTHER_BUCKET
 
     def trusts(self, pairs: Array) -> Array:
-        """Let in by labels that put both photos on one side. Corner frames may be at opposite corners, so never those."""
+        """Let in by labels that put both photos on one side. Not corner frames: their corners may differ."""
         a, b = np.asarray(pairs, np.int64).reshape(-1, 2).T
         one_side = (self._side[a] >= 0) & (self._side[a] == self._side[b]) & self._ordered[a] & self._ordered[b]
         trusted: Array = one_side & (self.rule_of(pairs) <= Rule.SAME_BUCKET)

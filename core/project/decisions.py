@@ -62,6 +62,10 @@ class Edit:
     parts: list["Edit"] = field(default_factory=list)
     """Edits made elsewhere, which are undone together."""
 
+    @property
+    def signature(self) -> str:
+        return f"{self.author} at {self.time}" + (f" ({self.note})" if self.note else "")
+
 
 EDIT = TypeAdapter(Edit)
 
@@ -120,18 +124,20 @@ class Decisions:
 
     def in_force(self, topic_name: str) -> dict[str, Any]:
         latest = (
-            (key, edits[-1].changes[topic_name][key])
-            for key, edits in self._edits_by_key.get(topic_name, {}).items()
-            if edits
+            (key, edits[-1].changes[topic_name][key]) for key, edits in self.edits_on(topic_name).items() if edits
         )
         return {key: value for key, value in latest if value is not None}
 
     def topic_names(self) -> list[str]:
         return sorted(self._edits_by_key)
 
+    def edits_on(self, topic_name: str) -> Mapping[str, list[Edit]]:
+        """By key, the edits that have not been undone, the one in force last."""
+        return self._edits_by_key.get(topic_name, {})
+
     def origin(self, topic_name: str, key: str) -> Edit | None:
         """The edit that a decision comes from, for its author, time and note."""
-        edits = self._edits_by_key.get(topic_name, {}).get(key)
+        edits = self.edits_on(topic_name).get(key)
         return edits[-1] if edits else None
 
     def key_for(self, stage: str) -> str:
@@ -176,6 +182,9 @@ class Decisions:
                         self._apply(self._parsed(line))
                     self._read_bytes += len(line)
         return len(self.history) > known
+
+    def has_unread_tail(self) -> bool:
+        return self.path.exists() and self.path.stat().st_size > self._read_bytes
 
     def _parsed(self, line: bytes) -> Edit:
         try:

@@ -1,62 +1,118 @@
 """Photo folders and posed data sets into a project."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenewright.core.capture.catalogue import Catalogue
 from scenewright.core.capture.photos import find_photos
 from scenewright.core.errors import InputError
-from scenewright.core.formats.colmap_layout import find_models
+from scenewright.core.formats.colmap_layout import DATABASE_SUFFIX, find_database, find_models
 from scenewright.core.formats.images import PHOTO_SUFFIXES
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project
+from scenewright.core.scene.matches import MatchGraph
+from scenewright.core.stages.foreign_matches import Origin, foreign_slot, keep_matches, read_database
 from scenewright.core.stages.summaries import ImportSummary
 
 
-def import_inputs(project: Path | str, inputs: Sequence[Path | str], *, reporter: Reporter = SILENT) -> ImportSummary:
-    """Add photo folders, single photos and COLMAP data sets to a project, which is made if it is new.
+@dataclass
+class _Inputs:
+    folders: list[Path] = field(default_factory=list)
+    files: dict[Path, list[str]] = field(default_factory=dict)
+    models: list[Path] = field(default_factory=list)
+    databases: list[Path] = field(default_factory=list)
+
+
+def import_inputs(
+    project: Path | str,
+    inputs: Sequence[Path | str],
+    *,
+    images: Path | str | None = None,
+    rematch: bool = False,
+    reporter: Reporter = SILENT,
+) -> ImportSummary:
+    """Add photo folders, single photos and COLMAP models and databases to a project, which is made if it is new.
 
     Importing a folder again picks up its new, changed and deleted photos, and relinks it if it has moved.
+    `images` is where a COLMAP input's photos are, if not beside it. `rematch` drops the matches of databases.
     """
-    folders, single_files, models = _sort_inputs([Path(path).resolve() for path in inputs])
-    listings = {**single_files, **{folder: _listing(folder) for folder in folders}}
+    found = _sort_inputs([Path(path).resolve() for path in inputs])
+    images = Path(images).resolve() if images else None
+    if images and not images.is_dir():
+        raise InputError(f"{images}: no such folder of images")
+    listings = {**found.files, **{folder: _listing(folder) for folder in found.folders}}
     with Project.writing(Path(project), create=True) as opened:
         catalogue = Catalogue(opened.folders, opened.photos)
         for folder, files in listings.items():
             if not catalogue.add(folder, files, reporter):
-                raise InputError(f"{folder}: no photo can be used. The first: {catalogue.skipped[-len(files)]}")
-        for name in (name for folder in folders for name in catalogue.drop_missing(folder)):
+                raise InputError(f"{folder}: no photo can be used. For one: {catalogue.skipped[-1]}")
+        for name in (name for folder in found.folders for name in catalogue.drop_missing(folder)):
             reporter.notice(f"Removed {name}, which is no longer in its folder")
+        graphs = list(_read_databases(found, images, catalogue, reporter))
         posed = 0
-        if models or opened.imported.receipt():
+        if found.models or opened.imported.receipt():
             from scenewright.core.stages.import_posed import import_posed  # loads pycolmap
 
-            posed = import_posed(opened, catalogue, models, reporter)
+            posed = import_posed(opened, catalogue, found.models, images, reporter)
         else:
             opened.save(catalogue.folders, list(catalogue.by_name.values()))
+        _update_matches(Project.open(opened.path), graphs, rematch, reporter)
     for problem in catalogue.skipped:
         reporter.notice(f"Skipped {problem}")
     added = len(catalogue.by_name.keys() - opened.photos_by_name.keys())
     return ImportSummary(len(catalogue.by_name), added, posed, catalogue.skipped)
 
 
-def _sort_inputs(paths: list[Path]) -> tuple[list[Path], dict[Path, list[str]], list[Path]]:
-    folders, files, models = [], defaultdict(list), []
+def _read_databases(
+    found: _Inputs, images: Path | None, catalogue: Catalogue, reporter: Reporter
+) -> Iterator[tuple[Origin, MatchGraph]]:
+    for database in found.databases:
+        try:
+            yield read_database(database, images, catalogue, reporter)
+        except InputError as error:
+            if not found.models:
+                raise
+            catalogue.skip([str(error)])  # the models are still worth having
+
+
+def _update_matches(
+    project: Project, graphs: list[tuple[Origin, MatchGraph]], rematch: bool, reporter: Reporter
+) -> None:
+    slot = foreign_slot(project)
+    before = slot.receipt()
+    for origin, graph in [] if rematch else graphs:
+        if any(matches.verified for matches in graph.matches.values()):
+            reporter.notice(f"Kept {keep_matches(project, origin, graph):,} matched pairs from {origin.database}")
+        else:
+            reporter.notice(f"{origin.database} has no verified matches, so its photos will be matched anew")
+    if rematch:
+        slot.clear()
+    after = slot.receipt()
+    if (before and before.inputs) != (after and after.inputs):
+        project.solved.clear()
+
+
+def _sort_inputs(paths: list[Path]) -> _Inputs:
+    found = _Inputs()
     if not paths:
         raise InputError("nothing to import: name a folder of photos or a COLMAP data set")
+    named = [path for path in dict.fromkeys(paths) if path.suffix.lower() == DATABASE_SUFFIX and path.is_file()]
     for path in dict.fromkeys(paths):
         if path.is_dir():
-            found = find_models(path)
-            models += found
-            folders += [] if found else [path]
+            models, database = find_models(path), None if named else find_database(path)
+            found.models += models
+            found.databases += [database] if database else []
+            found.folders += [] if models or database else [path]
         elif not path.exists():
             raise InputError(f"{path}: no such file or folder")
+        elif path in named:
+            found.databases.append(path)
         elif path.suffix.lower() in PHOTO_SUFFIXES:
-            files[path.parent].append(path.name)
+            found.files.setdefault(path.parent, []).append(path.name)
         else:
             raise InputError(f"{path}: not a photo, a folder of photos or a COLMAP data set")
-    return folders, files, models
+    return found
 
 
 def _listing(folder: Path) -> list[str]:

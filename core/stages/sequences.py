@@ -11,7 +11,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.graph.connectivity import RuleFigures, rule_figures
+from scenewright.core.graph.connectivity import Matched, RuleFigures, rule_figures
 from scenewright.core.graph.policy import PairPolicy
 from scenewright.core.graph.rules import PairRules
 from scenewright.core.graph.sequences import Role, Sequence, propose_sequences, rearranged
@@ -96,12 +96,12 @@ class Labels:
         sequence: Sequence = self.sequences[self.policy.sequence_of[photo]]
         return sequence
 
-    def figures(self, matched: Array | None = None, excluded: Array | None = None) -> RuleFigures:
+    def figures(self, matched: Matched | None = None, excluded: Array | None = None) -> RuleFigures:
         return rule_figures(self.policy, lambda photo: self.project.photos[photo].name, matched, excluded)
 
     def set_buckets(self, photos: Iterable[int], names: Iterable[str], note: str = "") -> None:
         """Put photos in exactly these buckets, or in none."""
-        chosen = self._bucket_names(names)
+        chosen = self.checked_buckets(names)
         self.assign(dict.fromkeys(photos, chosen), f"Put in {' and '.join(chosen) or 'no bucket'}", note)
 
     def add_to_bucket(self, photos: Iterable[int], name: str, note: str = "") -> None:
@@ -112,18 +112,18 @@ class Labels:
         self.decisions.record(f"{label} ({len(buckets):,})", self.bucket_changes(buckets), note)
 
     def bucket_changes(self, buckets: Mapping[int, tuple[str, ...]]) -> Changes:
-        stored = {names: list(self._bucket_names(names)) or None for names in set(buckets.values())}
-        self._bucket_names(name for names in stored for name in names)
+        stored = {names: list(self.checked_buckets(names)) or None for names in set(buckets.values())}
+        self.checked_buckets(name for names in stored for name in names)
         return {BUCKETS.name: {self.ids[photo]: stored[names] for photo, names in buckets.items()}}
 
     def add_bucket(self, name: str) -> str:
-        (name,) = self._bucket_names([name])
+        (name,) = self.checked_buckets([name])
         self.decisions.record(f"Add bucket {name}", BUCKET_NAME.changes({name: True}))
         return name
 
     def rename_bucket(self, old: str, new: str | None) -> None:
         """With no new name, empty the bucket and remove it."""
-        added = self._bucket_names([] if new is None else [new])
+        added = self.checked_buckets([] if new is None else [new])
         members = np.flatnonzero(self.in_bucket(old)).tolist()
         moved = {photo: (*(name for name in self.buckets_of(photo) if name != old), *added) for photo in members}
         names = BUCKET_NAME.changes({old: None} | dict.fromkeys(added, True))
@@ -182,7 +182,7 @@ class Labels:
         withdrawn: dict[str, Value | None] = {self.ids[photo]: None for photo in self.anchors(topic) if touched[photo]}
         return topic.changes(withdrawn | {self.ids[sequence.photos[0]]: value for sequence, value in values.items()})
 
-    def _bucket_names(self, typed: Iterable[str]) -> tuple[str, ...]:
+    def checked_buckets(self, typed: Iterable[str]) -> tuple[str, ...]:
         names = tuple(sorted(set(map(bucket_name, typed))))
         if len({*names, *self.buckets}) > MAX_BUCKETS:
             raise InputError(f"{self.project.path}: would have more than the limit of {MAX_BUCKETS} buckets")

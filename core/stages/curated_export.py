@@ -1,0 +1,64 @@
+"""Hands a curated graph to other tools: a COLMAP database, a pair list and the decisions."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.formats.colmap_database import copy_without
+from scenewright.core.project.curation_topics import TIE_POINTS
+from scenewright.core.project.layout import DECISIONS, is_project
+from scenewright.core.project.review_files import read_match_graph
+from scenewright.core.scene.matches import MatchGraph
+from scenewright.core.stages.decision_lists import write_decision_list
+from scenewright.core.stages.foreign_matches import Origin, foreign_slot, reindexed
+from scenewright.core.stages.review import Curation
+from scenewright.core.stages.summaries import Written
+
+DATABASE, PAIRS, DECISION_LIST = "curated.db", "pairs.txt", "decisions.csv"
+
+
+def export_curation(curation: Curation, folder: Path) -> Written:
+    """The decisions always; the database and the pair list once there are matches."""
+    receipt = foreign_slot(curation.project).receipt()
+    origin = Origin(**receipt.summary) if receipt else None
+    if is_project(folder) or (origin and (folder / DATABASE).resolve() == Path(origin.database)):
+        raise InputError(f"{folder}: holds a project or its source database; export to another folder")
+    log = curation.decisions.path
+    write_atomically(folder / DECISIONS, log.read_bytes() if log.exists() else b"")
+    write_decision_list(curation, folder / DECISION_LIST)
+    if not curation.folder:
+        return Written([str(folder / name) for name in (DECISIONS, DECISION_LIST)])
+    kept = curation.pairs[curation.in_use].tolist()
+    lines = (f"{curation.name_of(a)} {curation.name_of(b)}\n" for a, b in kept)
+    write_atomically(folder / PAIRS, "".join(lines).encode())
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        aside, ids = Path(scratch, DATABASE), curation.labels.ids
+        if (
+            origin
+            and origin.unchanged
+            and origin.image_ids.keys() >= set(ids)
+            and not curation.decisions.of(TIE_POINTS)
+        ):
+            # Their own file has descriptors, cameras and rigs, and the pairs of any missing images.
+            image_ids, dropped = np.array([origin.image_ids[each] for each in ids]), curation.pairs[~curation.in_use]
+            copy_without(Path(origin.database), aside, image_ids[dropped[dropped.min(axis=1) >= 0]].tolist())
+        else:
+            graph = reindexed(read_match_graph(curation.folder), curation.review.photo_ids, ids)
+            matches = {(a, b): graph.matches[a, b] for a, b in map(sorted, kept)}
+            _write_database(aside, curation, MatchGraph(graph.keypoints, matches))
+        aside.replace(folder / DATABASE)
+    return Written([str(folder / name) for name in (DATABASE, PAIRS, DECISIONS, DECISION_LIST)])
+
+
+def _write_database(path: Path, curation: Curation, graph: MatchGraph) -> None:
+    import pycolmap
+
+    from scenewright.core.calibration.cameras import camera_groups
+    from scenewright.core.calibration.database import Problem, fill_database
+
+    photos, lens = curation.project.photos, curation.project.calibration_options().lens
+    with pycolmap.Database.open(path) as database:
+        fill_database(database, Problem(photos, camera_groups(photos, shared=True), lens, graph))
