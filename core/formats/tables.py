@@ -52,4 +52,4 @@ def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
 def _rows(lines: list[str], separator: str) -> list[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = ((reader.line_num, [cell.strip().removeprefix("'") for cell in cells]) for cells in reader)
-    return [(number, cells) for number, cells in rows if any(cells) and not cells[0].startswith("# ")]
+    return [(number, cells) for number, cells in rows if any(cells) and cells[0].partition(" ")[0] != "#"]

@@ -19,7 +19,12 @@ class PairPolicy:
     """Photo n is in the buckets `bucket_sets[set_of[n]]`. Pairs are (P, 2) places in the photo list."""
 
     def __init__(
-        self, sequences: list[Sequence], bucket_sets: list[frozenset[str]], set_of: Array, rules: PairRules
+        self,
+        sequences: list[Sequence],
+        bucket_sets: list[frozenset[str]],
+        set_of: Array,
+        rules: PairRules,
+        checked: bool = True,
     ) -> None:
         self.sequences, self.rules, self.count = sequences, rules, len(set_of)
         self._order = np.concatenate([np.zeros(0, np.int64), *(sequence.photos for sequence in sequences)])
@@ -34,7 +39,7 @@ class PairPolicy:
         self._class = classes.astype(np.int32)
         sets, names = [bucket_sets[kind] for kind in kinds // len(ROLES)], sorted(frozenset().union(*bucket_sets))
         in_bucket = np.array([[name in each for name in names] for each in sets], bool).reshape(len(sets), len(names))
-        self._table = rule_table(rules, kinds % len(ROLES), in_bucket)
+        self._table = rule_table(rules, kinds % len(ROLES), in_bucket, checked)
         self._side = np.where((in_bucket.sum(axis=1) == 1)[self._class], set_of, -1)
         self.has_labels = bool(in_bucket.any() or self._role.any())
 

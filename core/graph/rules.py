@@ -22,7 +22,7 @@ class PairRules:
     same_bucket: bool = True
     """Keep apart ground and transition photos that share no bucket."""
     aerial_buckets: bool = True
-    """Keep an aerial photo that has a bucket from photos of other buckets: an orbit sees the look-alike sides too."""
+    """Aerial photos that have buckets keep to them and to the window: an orbit sees the look-alike sides too."""
     transition_with_aerial: bool = True
     aerial_with_aerial: bool = True
     ground_with_aerial: bool = False
@@ -58,6 +58,7 @@ class Rule(IntEnum):
     THROUGH_TRANSITION = 8
     TOO_FAR_APART = 9
     SWITCHED_OFF = 10
+    UNCHECKED = 11
 
     @property
     def allows(self) -> bool:
@@ -80,11 +81,15 @@ _WORDS = {
     Rule.THROUGH_TRANSITION: "ground and aerial photos are linked through the transition sequence instead.",
     Rule.TOO_FAR_APART: "they are over {window} frames apart in an ordered sequence, and loop closures are off.",
     Rule.SWITCHED_OFF: "the rule that would pair them is switched off.",
+    Rule.UNCHECKED: "they are over {window} frames apart, and with automatic rejection off nothing checks a loop.",
 }
 
 
-def rule_table(rules: PairRules, roles: Array, in_bucket: Array) -> Array:
-    """The `Rule` (spacings, C, C) between classes of photos with `roles` (places in `ROLES`) and buckets (C, B)."""
+def rule_table(rules: PairRules, roles: Array, in_bucket: Array, checked: bool) -> Array:
+    """The `Rule` (spacings, C, C) between classes of photos with `roles` (places in `ROLES`) and buckets (C, B).
+
+    Unless pairs are `checked` for doppelgangers, labelled photos close no loops: the two ends of a side may look alike.
+    """
     ground, transition, aerial = (roles == ROLES.index(role) for role in Role)
 
     def between(first: Array, second: Array) -> Array:
@@ -110,6 +115,8 @@ def rule_table(rules: PairRules, roles: Array, in_bucket: Array) -> Array:
     no_order = np.select(
         [case for case, _ in cases], [rule for _, rule in cases], switched(rules.retrieval, Rule.UNLABELLED)
     )
-    far = np.where(in_air | apart, no_order, Rule.LOOP_CLOSURE if rules.loop_closures else Rule.TOO_FAR_APART)
+    loop = np.where(shared & (not checked), Rule.UNCHECKED, Rule.LOOP_CLOSURE)
+    all_pairs = in_air & ~(shared & rules.aerial_buckets & rules.aerial_with_aerial)
+    far = np.where(all_pairs | apart, no_order, loop if rules.loop_closures else Rule.TOO_FAR_APART)
     in_window = np.where(in_air, no_order, Rule.IN_ORDER)
     return np.array([np.full_like(far, Rule.IN_ORDER), in_window, far, no_order], np.uint8)

@@ -17,7 +17,7 @@ class Suggestions:
     photos: Array
     buckets: list[tuple[str, ...]]
     confidence: Array
-    """From 0 to 1. It is a half where another label is as near, so labelling the least confident photo helps most."""
+    """From 0 to 1. It is a half where another label is as near."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,7 @@ class Curation:
 
     def __init__(self, project: Project) -> None:
         self.project, self.decisions = project, project.decisions
-        self.labels = Labels(project, project.calibration_options().unordered)
+        self.labels = Labels(project)
         self.review, self.folder = _latest_review(project)
         places = np.array([self.labels.index_of.get(each, -1) for each in self.review.photo_ids], np.int64)
         self.pairs: Array = places.take(self.review.pairs.photos)

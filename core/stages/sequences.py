@@ -35,7 +35,7 @@ MAX_BUCKETS = 500
 
 
 def pair_policy(project: Project, options: CalibrationOptions) -> PairPolicy:
-    return Labels(project, options.unordered).policy
+    return Labels(project, options).policy
 
 
 def bucket_name(typed: str) -> str:
@@ -48,8 +48,9 @@ def bucket_name(typed: str) -> str:
 class Labels:
     """Photos are places in `project.photos`. It follows `project.decisions` by itself, through undo and redo too."""
 
-    def __init__(self, project: Project, unordered: bool = False) -> None:
-        self.project, self.decisions, self.unordered = project, project.decisions, unordered
+    def __init__(self, project: Project, options: CalibrationOptions | None = None) -> None:
+        self.project, self.decisions = project, project.decisions
+        self.options = options or project.calibration_options()
         self.ids = [photo.id for photo in project.photos]
         self.index_of = {photo_id: index for index, photo_id in enumerate(self.ids)}
         self._proposed = propose_sequences(project.photos)
@@ -204,7 +205,7 @@ class Labels:
 
     @cached_property
     def _policy(self) -> PairPolicy:
-        return PairPolicy(self._sequences, *self.bucket_sets, self.rules)
+        return PairPolicy(self._sequences, *self.bucket_sets, self.rules, self.options.auto_reject)
 
     @cached_property
     def _sequences(self) -> list[Sequence]:
@@ -222,5 +223,5 @@ class Labels:
         for sequence, fields in zip(arranged, chosen, strict=True):
             uses[name := fields.get("name", sequence.name)] += 1
             fields["name"] = name if uses[name] == 1 else f"{name} ({uses[name]})"
-            sequences.append(replace(sequence, **(fields | {"ordered": False} if self.unordered else fields)))
+            sequences.append(replace(sequence, **(fields | {"ordered": False} if self.options.unordered else fields)))
         return sequences
