@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -15,7 +16,7 @@ from scenewright.core.graph.rules import PairRules, Rule
 from scenewright.core.graph.sequences import Role, Sequence, propose_sequences
 from scenewright.core.options import CalibrationOptions
 from scenewright.core.project.project import Project
-from scenewright.core.scene.camera import Camera, View
+from scenewright.core.scene.camera import Camera
 from scenewright.core.stages.review import Curation
 from scenewright.core.stages.sequences import Labels, pair_policy
 from scenewright.core.synthetic.paths import ground_path
@@ -147,33 +148,32 @@ def test_proposals_follow_gaps_names_and_the_gimbal():
     assert sequences[3].photos.tolist() == [15, 13, 14]
 
 
-@pytest.mark.parametrize("posed", [False, True], ids=["order", "poses"])
+@pytest.mark.parametrize("way", ["face on, with poses", "around corners", "on corners"])
 @pytest.mark.parametrize("seed", range(5))
-def test_a_loop_of_500_frames_is_labelled_in_ten_actions(tmp_path, posed, seed):
-    """At an uneven pace. With poses, label frames that face each side; without, one before and after each corner."""
+def test_a_loop_of_500_frames_at_an_uneven_pace_is_labelled_in_ten_actions(tmp_path, way, seed):
     rng, project = np.random.default_rng(seed), listed_project(tmp_path, ground=500)
     pace = np.cumsum(1 + 0.7 * np.sin(np.linspace(0, 9, 500) + seed))
-    path = ground_path(Camera.from_fov(640, 400, 50), 2000)
-    views = [path[int(step)] for step in 1999 * pace / pace[-1]]
+    path, degrees = ground_path(Camera.from_fov(640, 400, 50), 2000), 359.9 * pace / pace[-1]
+    views = [
+        replace(path[int(at * 2000 / 360)], name=each.name) for at, each in zip(degrees, project.photos, strict=True)
+    ]
     truth = [("front",) if view.centre[1] < 0 else ("back",) for view in views]
-    if posed:
-        add_review(
-            project,
-            [],
-            views=[View(v.camera, v.cam_from_world, p.name) for v, p in zip(views, project.photos, strict=True)],
-        )
-    curation = Curation.open(tmp_path)
-    if posed:
-        back = np.argmax([view.centre[1] / np.linalg.norm(view.centre[:2]) for view in views])
-        chosen = [0, back + rng.integers(-4, 5), 499]
-    else:
-        corners = [frame for frame in range(1, 500) if truth[frame] != truth[frame - 1]]
+    corners = [frame for frame in range(1, 500) if truth[frame] != truth[frame - 1]]
+    if way == "face on, with poses":
+        add_review(project, [], views=views)
+        chosen = [0, np.searchsorted(degrees, 180 + rng.uniform(-2, 2)), 499]
+    elif way == "around corners":
         chosen = [corner + side * rng.integers(3, 13) for corner in corners for side in (-1, 1)]
+    else:
+        chosen = [0, rng.integers(corners[0] + 9, corners[1] - 9), 499]
+        for corner in corners:
+            Labels(project).set_buckets([corner + rng.integers(-4, 5)], ["front", "back"])
+    curation = Curation.open(tmp_path)
     for frame in chosen:
         curation.labels.set_buckets([frame], truth[frame])
     curation.accept_suggestions(curation.suggestions())
-    assert len(curation.decisions.history) <= 10
-    assert np.mean([curation.labels.buckets_of(frame) == truth[frame] for frame in range(500)]) >= 0.98
+    right = np.mean([curation.labels.buckets_of(frame) == truth[frame] for frame in range(500)])
+    assert len(curation.decisions.history) <= 10 and right >= 0.98
 
 
 def test_matches_carry_labels_to_other_sequences_but_never_overrule_the_order(tmp_path):

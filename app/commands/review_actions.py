@@ -50,6 +50,8 @@ def perform(request: Request) -> Any:
     warnings = [*contradictions(curation), *curation.figures().breaks]
     lines = [*edits, *lines, *(f"Warning: {warning}" for warning in warnings)]
     lines += ["The calibration is out of date; `scenewright calibrate` applies the decisions."] * stale
+    if edits and curation.project.imported.receipt() and not curation.project.solved.receipt():
+        lines.append("The poses are the imported ones; `scenewright calibrate --redo` solves them with the decisions.")
     fields |= {"edits": edits, "warnings": warnings, "stale": stale}
     return make_dataclass("Reviewed", list(fields), namespace={"__str__": lambda _: "\n".join(lines)})(**fields)
 

@@ -77,17 +77,19 @@ def read_matches(database: sqlite3.Connection) -> Iterator[tuple[int, int, Match
         indices = np.concatenate([inliers, outliers]).view(np.uint32).reshape(-1, 2)
         is_inlier = np.arange(len(indices)) < (0 if config == _WATERMARK else len(inliers))
         fundamental = np.frombuffer(matrix).reshape(3, 3) if matrix else np.zeros((3, 3))
-        yield *divmod(pair_id, _MAX_IMAGE_ID), Matches(indices, is_inlier, fundamental)
+        yield pair_id // _MAX_IMAGE_ID, pair_id % _MAX_IMAGE_ID, Matches(indices, is_inlier, fundamental)
 
 
-def copy_without(source: Path, target: Path, image_pairs: Iterable[tuple[int, int]]) -> None:
-    """The pairs stay as tried and failed, so that COLMAP's matchers do not bring them back."""
-    pair_ids = [(min(pair) * _MAX_IMAGE_ID + max(pair),) for pair in image_pairs]
+def copy_keeping(source: Path, target: Path, image_ids: set[int], kept: Iterable[tuple[int, int]]) -> None:
+    """Other pairs among `image_ids` stay as tried and failed, so that COLMAP's matchers do not bring them back."""
+    kept_ids = {min(pair) * _MAX_IMAGE_ID + max(pair) for pair in kept}
     with untouched(source) as original, closing(sqlite3.connect(target)) as copy:
         original.backup(copy)
+        table = _geometry_table(copy)
+        others = {pair_id for (pair_id,) in copy.execute(f"SELECT pair_id FROM {table} WHERE rows > 0")} - kept_ids
+        dropped = [(pair_id,) for pair_id in others if image_ids.issuperset(divmod(pair_id, _MAX_IMAGE_ID))]
         with copy:
-            emptied = f"UPDATE {_geometry_table(copy)} SET rows = 0, data = x'', config = 0 WHERE pair_id = ?"
-            copy.executemany(emptied, pair_ids)
+            copy.executemany(f"UPDATE {table} SET rows = 0, data = x'', config = 0 WHERE pair_id = ?", dropped)
 
 
 def _geometry_table(database: sqlite3.Connection) -> str:

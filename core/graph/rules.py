@@ -100,7 +100,7 @@ def rule_table(rules: PairRules, roles: Array, in_bucket: Array, checked: bool) 
         return rule if on else Rule.SWITCHED_OFF
 
     weights = in_bucket.astype(np.float32)
-    shared, labelled = weights @ weights.T > 0, in_bucket.any(axis=1)
+    shared, labelled = weights @ weights.T > 0, in_bucket.sum(axis=1) > 0
     in_air = aerial[:, None] | aerial
     apart = between(labelled, labelled) & ~shared & np.where(in_air, rules.aerial_buckets, rules.same_bucket)
     linked = transition.any() and not rules.ground_with_aerial

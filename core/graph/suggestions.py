@@ -34,12 +34,18 @@ class Links:
 def suggest_buckets(
     sequences: list[Sequence], bucket_sets: list[frozenset[str]], set_of: Array, links: Links
 ) -> Suggestions:
-    """Set 0 is the empty one. Matches only reach photos whose own ordered sequence has no label to go by."""
+    """Set 0 is the empty one. Matches only reach photos whose own ordered sequence has no label to go by.
+
+    A corner frame, one in two sides' buckets, is where those sides end: no label spreads from it or past it.
+    """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    count, labels = len(set_of), np.unique(set_of[set_of > 0])
-    if not len(labels):
+    count, used = len(set_of), np.unique(set_of[set_of > 0]).tolist()
+    sides = {name for label in used if len(bucket_sets[label]) == 1 for name in bucket_sets[label]}
+    corners = [label for label in used if len(bucket_sets[label]) > 1 and bucket_sets[label] <= sides]
+    labels = [label for label in used if label not in corners]
+    if not labels:
         return Suggestions(np.zeros(0, np.int64), [], np.zeros(0))
     by_order, edges, lengths = np.zeros(count, bool), [], []
     for run in (sequence.photos for sequence in sequences if sequence.ordered and len(sequence.photos) > 1):
@@ -51,6 +57,7 @@ def suggest_buckets(
     edges, lengths = [*edges, matched], [*lengths, matched_lengths]
     ends = np.concatenate(edges).astype(np.int32)
     _, distinct = np.unique(ends[:, 0].astype(np.int64) * count + ends[:, 1], return_index=True)
+    distinct = distinct[~np.isin(set_of, corners)[ends[distinct, 1]]]
     graph = csr_array((np.concatenate(lengths)[distinct], tuple(ends[distinct].T)), shape=(count, count))
 
     nearest, next_nearest, best = np.full(count, np.inf), np.full(count, np.inf), np.zeros(count, np.int64)

@@ -3,11 +3,9 @@
 import tempfile
 from pathlib import Path
 
-import numpy as np
-
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
-from scenewright.core.formats.colmap_database import copy_without
+from scenewright.core.formats.colmap_database import copy_keeping
 from scenewright.core.project.curation_topics import TIE_POINTS
 from scenewright.core.project.layout import DECISIONS, is_project
 from scenewright.core.project.review_files import read_match_graph
@@ -43,8 +41,8 @@ def export_curation(curation: Curation, folder: Path) -> Written:
             and not curation.decisions.of(TIE_POINTS)
         ):
             # Their own file has descriptors, cameras and rigs, and the pairs of any missing images.
-            image_ids, dropped = np.array([origin.image_ids[each] for each in ids]), curation.pairs[~curation.in_use]
-            copy_without(Path(origin.database), aside, image_ids[dropped[dropped.min(axis=1) >= 0]].tolist())
+            image_ids = [origin.image_ids[each] for each in ids]
+            copy_keeping(Path(origin.database), aside, set(image_ids), ((image_ids[a], image_ids[b]) for a, b in kept))
         else:
             graph = reindexed(read_match_graph(curation.folder), curation.review.photo_ids, ids)
             matches = {(a, b): graph.matches[a, b] for a, b in map(sorted, kept)}

@@ -43,6 +43,10 @@ def measure(folder):
         curation.figures()
         wall_s, cpu_s = time.perf_counter() - began, time.process_time() - cpu_began
         results[name] = {"wall_ms": round(1000 * wall_s), "cpu_ms": round(1000 * cpu_s)}
+    labels.set_buckets(set(range(PHOTOS)) - set(range(0, PHOTOS, 1500)), [])
+    began = time.perf_counter()
+    curation.suggestions()
+    results["first_suggestions_s"] = round(time.perf_counter() - began, 2)
     return results | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
 
 
