@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from scenewright.core.errors import InputError
 
+DEMO_SECONDS = 40.0
+
 
 class Device(StrEnum):
     AUTO = "auto"
@@ -55,6 +57,11 @@ class CalibrationOptions:
     """Leave out the pairs that are clearly look-alikes. Without it they are only queued for review."""
     all_pairs: bool = False
     """Match every photo with every other, whatever the pair rules say."""
+    hard_pair_matcher: Matcher = Matcher.SIFT
+    """For the pairs in which SIFT finds little."""
+    lightglue_model: str = "ETH-CVG/lightglue_superpoint"
+    loftr_model: str = "zju-community/efficientloftr"
+    """A hub name or a folder."""
 
     def __post_init__(self) -> None:
         _require_within("features per photo", self.max_features, 100, 50_000)

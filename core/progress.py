@@ -35,6 +35,16 @@ class Notice(Event):
     text: str
 
 
+class Preview(Event):
+    """An unfinished result. Only the newest of each kind matters."""
+
+
+def time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f"{seconds:.0f} s left" if seconds < 100 else f"{seconds / 60:.0f} min left"
+
+
 class Reporter:
     """`listener` gets every event. Work stops with `Cancelled` soon after `should_stop` first returns true.
 

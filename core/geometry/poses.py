@@ -26,3 +26,11 @@ def look_at(centre: Array, target: Array, up: Array) -> Array:
         right = np.cross(forward, np.eye(3)[np.argmin(np.abs(forward))])
     right = unit(right)
     return pose_at(centre, np.stack([right, np.cross(forward, right), forward]))
+
+
+def interpolate(start: Array, end: Array, share: float) -> Array:
+    """The pose `share` of the way between two, along a straight line and the shortest turn."""
+    centres = [-pose[:3, :3].T @ pose[:3, 3] for pose in (start, end)]
+    left, _, right = np.linalg.svd((1 - share) * start[:3, :3] + share * end[:3, :3])
+    left[:, 2] *= np.sign(np.linalg.det(left @ right))
+    return pose_at((1 - share) * centres[0] + share * centres[1], left @ right)

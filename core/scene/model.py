@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.progress import Event
+from scenewright.core.progress import Preview
 from scenewright.core.scene.camera import View
 
 DEFAULT_UP = np.array([0.0, -1.0, 0.0])
@@ -33,5 +33,5 @@ class Calibration:
 
 
 @dataclass(frozen=True)
-class ModelPreview(Event):
+class ModelPreview(Preview):
     model: Model

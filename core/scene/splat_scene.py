@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from scenewright.core.arrays import Array
-from scenewright.core.progress import Event
+from scenewright.core.progress import Event, Preview
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splats import Splats
 
@@ -26,5 +26,5 @@ class LossSample(Event):
 
 
 @dataclass(frozen=True)
-class SplatPreview(Event):
+class SplatPreview(Preview):
     splats: Splats

@@ -1,6 +1,11 @@
 """What each stage returns, and `--json` prints."""
 
 from dataclasses import dataclass
+from os.path import abspath, commonpath
+
+from scenewright.core.progress import Event
+
+_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -11,6 +16,10 @@ class ImportSummary:
     posed: int
     skipped: list[str]
     """Each names a file and the cause."""
+
+    def __str__(self) -> str:
+        counts = [(self.added, "new"), (self.posed, "posed"), (len(self.skipped), "skipped")]
+        return ", ".join([f"{self.photos:,} photos", *(f"{count:,} {kind}" for count, kind in counts if count)])
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,23 @@ class CalibrationSummary:
     may_be_folded: bool = False
     """The model relies on doubtful claims, which wait for a verdict."""
 
+    def __str__(self) -> str:
+        lines = [f"{self.registered:,} of {self.photos:,} photos placed, {self.points:,} points, {self.error_px:.2f} px error"]
+        if len(self.models) > 1:
+            lines.append(f"They form {len(self.models)} separate models, of {', '.join(map(str, self.models))} photos")
+        lines += (f"Not placed: {name}: {why}" for name, why in list(self.unregistered.items())[:_LISTED])
+        if len(self.unregistered) > _LISTED:
+            lines.append(f"and {len(self.unregistered) - _LISTED:,} more, which --json lists")
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class MatcherComparison:
+    kept: str
+    results: dict[str, CalibrationSummary]
+    failed: dict[str, str]
+    """Both by matcher."""
+
 
 @dataclass(frozen=True)
 class TrainingSummary:
@@ -41,14 +67,33 @@ class TrainingSummary:
     ssim: float | None
     """Means over the held-out photos, if there are any."""
 
+    def __str__(self) -> str:
+        trained = f"{self.splats:,} splats after {self.steps:,} steps on {self.photos:,} photos ({self.backend})"
+        return f"{trained}\n{self.held_out:,} held out: {self.psnr} dB PSNR, {self.ssim} SSIM" if self.psnr else trained
+
 
 @dataclass(frozen=True)
 class BuildSummary:
-    imported: ImportSummary
+    imported: ImportSummary | None
     calibration: CalibrationSummary
     training: TrainingSummary
+
+    def __str__(self) -> str:
+        return "\n".join(str(part) for part in (self.imported, self.calibration, self.training) if part)
 
 
 @dataclass(frozen=True)
 class Written:
     files: list[str]
+
+    def __str__(self) -> str:
+        if len(self.files) == 1:
+            return f"Wrote {self.files[0]}"
+        return f"Wrote {len(self.files):,} files in {commonpath(map(abspath, self.files))}"
+
+
+@dataclass(frozen=True)
+class StageFinished(Event):
+    """Within a job of several stages, one has stored its result."""
+
+    summary: object

@@ -1,0 +1,57 @@
+"""The `scenewright` program: the table of commands, and how errors end it."""
+
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+import typer
+
+from scenewright.app.commands import output, reconstruct, show
+from scenewright.app.terminal import printable
+from scenewright.core.errors import Cancelled, InputError, describe
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "open": show.open_,
+    "demo": show.demo,
+    "build": reconstruct.build,
+    "import": reconstruct.import_,
+    "calibrate": reconstruct.calibrate,
+    "train": reconstruct.train,
+    "render": output.render,
+    "export": output.export,
+}
+
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print(version("scenewright"))
+        sys.exit()
+    if not arguments or (arguments[0] not in COMMANDS and not arguments[0].startswith("-")):
+        arguments = ["open", *arguments]
+    program = typer.Typer(
+        help="Photos in, calibrated cameras and a flyable splat scene out. `scenewright [PATH]` opens the window.",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, command in COMMANDS.items():
+        program.command(name)(command)
+    try:
+        sys.exit(program(arguments, prog_name="scenewright", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), _BAD_INPUT)
+    except (InputError, OSError) as error:
+        _fail(describe(error), _BAD_INPUT)
+    except Cancelled:
+        _fail("stopped; run the same command to go on from here", _INTERRUPTED)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    print(f"scenewright: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,105 @@
+"""import, calibrate, train, and build, which is all three."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from scenewright.app.terminal import AsJson, run
+from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, TrainingOptions
+
+ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Photo folders, photos or COLMAP data sets.")]
+Seconds = Annotated[float | None, Option(help="Time for optimisation.  [default: 60, and more for many photos]")]
+Unordered = Annotated[bool | None, Option("--unordered/--ordered", help="Names and times say nothing about order.")]
+LensModel = Annotated[Lens | None, Option(case_sensitive=False, help="COLMAP camera model.  [default: simple_radial]")]
+OnDevice = Annotated[Device, Option(case_sensitive=False, help="gsplat on an NVIDIA GPU, or the CPU.")]
+Redo = Annotated[bool, Option("--redo", help="Start afresh, even if the result is up to date.")]
+
+
+def _calibration_options(project: Path, **given: Any) -> CalibrationOptions:
+    """What is not given stays as it was last time."""
+    from scenewright.core.project.layout import is_project
+    from scenewright.core.project.project import Project
+
+    last = Project.open(project).calibration_options() if is_project(project) else CalibrationOptions()
+    return replace(last, **{name: value for name, value in given.items() if value is not None})
+
+
+def build(
+    project: ProjectPath,
+    inputs: Inputs,
+    seconds: Seconds = None,
+    unordered: Unordered = None,
+    lens: LensModel = None,
+    device: OnDevice = Device.AUTO,
+    as_json: AsJson = False,
+) -> None:
+    """Import, calibrate and train."""
+    from scenewright.core.stages.build import build
+
+    calibration = _calibration_options(project, unordered=unordered, lens=lens)
+    training = TrainingOptions(seconds=seconds, device=device)
+    run(lambda reporter: build(project, inputs, calibration, training, reporter=reporter), as_json)
+
+
+def import_(project: ProjectPath, inputs: Inputs, as_json: AsJson = False) -> None:
+    """Add photos or a posed data set to a project, which is made if it is new."""
+    from scenewright.core.stages.importing import import_inputs
+
+    run(lambda reporter: import_inputs(project, inputs, reporter=reporter), as_json)
+
+
+def calibrate(
+    project: ProjectPath,
+    unordered: Unordered = None,
+    lens: LensModel = None,
+    intrinsics: Annotated[Intrinsics | None, Option(help="Which photos share intrinsics.  [default: auto]")] = None,
+    mapper: Annotated[Mapper | None, Option(help="Which of COLMAP's mappers.  [default: incremental]")] = None,
+    max_features: Annotated[int | None, Option(help="Features per photo.  [default: 4000]")] = None,
+    redo: Redo = False,
+    as_json: AsJson = False,
+) -> None:
+    """Solve the cameras. Options that are not given stay as they were last time."""
+    from scenewright.core.stages.calibrate import calibrate
+
+    options = _calibration_options(
+        project, unordered=unordered, lens=lens, intrinsics=intrinsics, mapper=mapper, max_features=max_features
+    )
+    run(lambda reporter: calibrate(project, options, redo=redo, reporter=reporter), as_json)
+
+
+def train(
+    project: ProjectPath,
+    seconds: Seconds = None,
+    steps: Annotated[int | None, Option(help="Train for this many steps instead: a repeatable run.")] = None,
+    holdout_every: Annotated[int, Option(metavar="N", help="Hold out the 1st, N+1th, ... photo by name.")] = 0,
+    holdout: Annotated[list[str] | None, Option(metavar="GLOB", help="Hold out these photos, and score on them.")] = None,
+    exclude: Annotated[list[str] | None, Option(metavar="GLOB", help="Leave out these photos.")] = None,
+    model: Annotated[int, Option(help="Which sub-model; 0 is the largest.")] = 0,
+    degree: Annotated[int, Option(help="Of the spherical harmonics, 0 to 3.")] = TrainingOptions.degree,
+    max_splats: Annotated[int | None, Option(help="Splats to grow to.  [default: to suit the time]")] = None,
+    memory_gb: Annotated[float | None, Option(help="Memory to stay within.  [default: half the machine's]")] = None,
+    refine_poses: Annotated[bool, Option("--refine-poses", help="Also optimise the training photos' poses.")] = False,
+    device: OnDevice = Device.AUTO,
+    redo: Redo = False,
+    as_json: AsJson = False,
+) -> None:
+    """Fit Gaussian splats to the posed photos. A stopped run resumes."""
+    from scenewright.core.stages.train import train
+
+    options = TrainingOptions(
+        seconds=seconds,
+        steps=steps,
+        holdout_every=holdout_every,
+        holdout=tuple(holdout or ()),
+        exclude=tuple(exclude or ()),
+        model=model,
+        degree=degree,
+        max_splats=max_splats,
+        memory_gb=memory_gb,
+        refine_poses=refine_poses,
+        device=device,
+    )
+    run(lambda reporter: train(project, options, redo=redo, reporter=reporter), as_json)

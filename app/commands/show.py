@@ -1,0 +1,50 @@
+"""The commands that open the window."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scenewright.app.terminal import AsJson, run
+from scenewright.core.errors import InputError
+from scenewright.core.options import DEMO_SECONDS
+from scenewright.core.progress import Reporter
+
+
+def _has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def open_(path: Annotated[Path | None, Argument(help="A project, photo folder, COLMAP project or splat file.")] = None) -> None:
+    """Open the window. This is what runs when no command is named."""
+    if path and not path.exists():
+        raise InputError(f"{path}: no such file, folder or command; see `scenewright --help`")
+    if not _has_display():
+        raise InputError("there is no display for the window; `scenewright --help` lists what works without one")
+    from scenewright.app.launch import run_window
+
+    run_window(lambda window: window.open_paths([path] if path else []))
+
+
+def demo(
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Where to keep it.  [default: your data folder]")] = None,
+    headless: Annotated[bool, Option("--headless", help="Write pictures instead of opening the window.")] = False,
+    seconds: Annotated[float, Option(help="Time for optimisation.")] = DEMO_SECONDS,
+    as_json: AsJson = False,
+) -> None:
+    """Generate the sample scene, reconstruct it and show it."""
+    if _has_display() and not headless and not as_json:
+        from scenewright.app.launch import run_window
+
+        run_window(lambda window: window.open_demo(folder, seconds))
+        return
+    from scenewright.core.stages.demo import build_demo, default_demo_folder, write_demo_pictures
+
+    def job(reporter: Reporter) -> object:
+        home = folder or default_demo_folder()
+        reporter.notice(str(build_demo(home, seconds, reporter=reporter)))
+        return write_demo_pictures(home)
+
+    run(job, as_json)

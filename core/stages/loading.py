@@ -1,0 +1,47 @@
+"""A project's results as plain scene data."""
+
+from pathlib import Path
+
+from scenewright.core.arrays import Array
+from scenewright.core.errors import InputError
+from scenewright.core.formats.images import read_image
+from scenewright.core.formats.ply import read_ply
+from scenewright.core.project.project import Project
+from scenewright.core.project.scene_files import read_calibration, read_splat_scene
+from scenewright.core.scene.camera import Camera
+from scenewright.core.scene.model import DEFAULT_UP, Calibration, Model
+from scenewright.core.scene.splat_scene import SplatScene
+
+
+def calibration_folder(project: Project) -> Path:
+    if calibration := project.calibration():
+        return calibration[1]
+    raise InputError(f"{project.path}: has no camera poses yet; run `scenewright calibrate` first")
+
+
+def load_calibration(project: Project | Path | str) -> Calibration:
+    return read_calibration(calibration_folder(project if isinstance(project, Project) else Project.open(Path(project))))
+
+
+def load_model(project: Project, number: int) -> Model:
+    models = load_calibration(project).models
+    if not 0 <= number < len(models):
+        raise InputError(f"{project.path}: has no model {number}; its models are numbered 0 to {len(models) - 1}")
+    return models[number]
+
+
+def load_scene(source: Path | str) -> SplatScene:
+    """The splats of a project or of a splat file."""
+    source = Path(source)
+    if source.is_file():
+        return SplatScene(read_ply(source), DEFAULT_UP)
+    project = Project.open(source)
+    if receipt := project.trained.receipt():
+        return read_splat_scene(project.trained.path_of(receipt))
+    raise InputError(f"{source}: has no splats yet; run `scenewright train` first")
+
+
+def load_photo(project: Project, name: str, camera: Camera) -> Array:
+    """Upright RGB or RGBA bytes at the camera's size."""
+    photo = project.photos_by_name[name]
+    return read_image(project.path_of(photo), photo.orientation, (camera.width, camera.height))
