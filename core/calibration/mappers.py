@@ -8,6 +8,7 @@ import pycolmap
 
 from scenewright.core.calibration.database import Problem, database_cache, fill_database
 from scenewright.core.calibration.frame import levelled
+from scenewright.core.calibration.seeding import Seed, plant
 from scenewright.core.formats.colmap import Reconstruction, plain_model
 from scenewright.core.machine import CORES
 from scenewright.core.progress import Reporter
@@ -16,7 +17,8 @@ from scenewright.core.scene.model import ModelPreview
 _TASK = "Placing cameras"
 
 
-def map_incrementally(problem: Problem, reporter: Reporter) -> list[Reconstruction]:
+def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = None) -> list[Reconstruction]:
+    """With a seed, the first model grows from those poses."""
     options = pycolmap.IncrementalPipelineOptions(
         min_model_size=min(3, len(problem.photos)),
         extract_colors=False,
@@ -35,7 +37,10 @@ def map_incrementally(problem: Problem, reporter: Reporter) -> list[Reconstructi
     options.mapper.init_min_num_inliers = 50
     options.triangulation.ignore_two_view_tracks = len(problem.photos) > 3
     models = pycolmap.ReconstructionManager()
-    pipeline = pycolmap.IncrementalPipeline(options, database_cache(problem), models)
+    cache = database_cache(problem)
+    if seed:
+        plant(models.get(models.add()), cache, seed)
+    pipeline = pycolmap.IncrementalPipeline(options, cache, models)
     next_preview_s = 0.0
 
     def on_registered() -> None:

@@ -1,20 +1,24 @@
 """From a match graph to finished models."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from scenewright.core.arrays import Array
 from scenewright.core.calibration.cameras import camera_groups
 from scenewright.core.calibration.database import Problem, database_cache
 from scenewright.core.calibration.frame import move_to_standard_frame
 from scenewright.core.calibration.mappers import map_globally, map_incrementally
 from scenewright.core.calibration.refinement import complete, sharing_misfit, with_best_principal_point
+from scenewright.core.calibration.seeding import Seed
 from scenewright.core.calibration.thinning import thinned
+from scenewright.core.calibration.ties import joined_by_ties
 from scenewright.core.formats.colmap import Reconstruction
 from scenewright.core.geometry.components import component_labels
 from scenewright.core.options import CalibrationOptions, Intrinsics, Mapper
 from scenewright.core.progress import Reporter
-from scenewright.core.scene.matches import MatchGraph
+from scenewright.core.scene.matches import MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
 
 _MAX_SHARING_MISFIT = 0.2
@@ -24,30 +28,51 @@ RoughModel = tuple[Reconstruction, bool]
 """A model of the thinned tracks, and whether its principal points are free."""
 
 
-def solve(
-    photos: list[Photo], graph: MatchGraph, options: CalibrationOptions, reporter: Reporter
-) -> list[Reconstruction]:
-    """Every model that the graph's pairs support, largest first."""
-    if not graph.matches:
-        return []
-    groups = camera_groups(photos, shared=options.intrinsics is not Intrinsics.PER_PHOTO)
-    problem = Problem(photos, groups, options.lens, thinned(graph))
-    models = _rough_models(problem, options.mapper, reporter)
-    if options.intrinsics is Intrinsics.AUTO and max(groups) < len(photos):
-        problem, models = _separate_intrinsics_if_better(problem, models, options.mapper, reporter)
+@dataclass(frozen=True, eq=False)
+class Rough:
+    """Cameras placed from thinned tracks, largest model first."""
 
-    cache = database_cache(replace(problem, graph=graph))
-    for model, principal_point in reporter.track("Refining", models, len(models)):
+    problem: Problem
+    fits: list[RoughModel]
+
+    @property
+    def models(self) -> list[Reconstruction]:
+        return [model for model, _ in self.fits]
+
+
+def solve_roughly(
+    photos: list[Photo], graph: MatchGraph, options: CalibrationOptions, reporter: Reporter, seed: Seed | None = None
+) -> Rough:
+    """A seed's cameras also say whether intrinsics are shared."""
+    groups = camera_groups(photos, shared=options.intrinsics is not Intrinsics.PER_PHOTO)
+    if seed and len({each.camera.camera_id for each in seed.values()}) > len({groups[photo] for photo in seed}):
+        groups = camera_groups(photos, shared=False)
+    if not graph.matches:
+        return Rough(Problem(photos, groups, options.lens, graph), [])
+    problem = Problem(photos, groups, options.lens, thinned(graph))
+    models = _rough_models(problem, options.mapper, reporter, seed)
+    if options.intrinsics is Intrinsics.AUTO and max(groups) < len(photos) and not seed:
+        problem, models = _separate_intrinsics_if_better(problem, models, options.mapper, reporter)
+    return Rough(problem, models)
+
+
+def finish(rough: Rough, graph: MatchGraph, ties: Mapping[Pair, Array], reporter: Reporter) -> list[Reconstruction]:
+    """Refine the models in place with all of `graph`, largest first. `ties` are its matches that a person placed."""
+    if not rough.fits:
+        return []
+    cache = database_cache(replace(rough.problem, graph=graph))
+    for model, principal_point in reporter.track("Refining", rough.fits, len(rough.fits)):
         complete(model, cache, principal_point)
-    finished = [model for model, _ in models if model.num_points3D() >= _MIN_POINTS]
+    finished = [model for model in rough.models if model.num_points3D() >= _MIN_POINTS]
+    finished = sorted(joined_by_ties(finished, cache, ties), key=lambda model: -model.num_reg_images())
     for model in finished:
         _colour_points(model, graph)
-        move_to_standard_frame(model, photos)
+        move_to_standard_frame(model, rough.problem.photos)
     return finished
 
 
-def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter) -> list[RoughModel]:
-    models = (map_globally if mapper is Mapper.GLOBAL else map_incrementally)(problem, reporter)
+def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Seed | None = None) -> list[RoughModel]:
+    models = map_globally(problem, reporter) if mapper is Mapper.GLOBAL else map_incrementally(problem, reporter, seed)
     models = [model for model in models if model.num_points3D() >= _MIN_POINTS]
     return [with_best_principal_point(model) for model in sorted(models, key=lambda model: -model.num_reg_images())]
 

@@ -1,15 +1,15 @@
 """Which pairs to match: a bounded number per photo, chosen in rounds that each learn from the last."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import compress
 
 import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.geometry.components import component_labels
+from scenewright.core.graph.policy import PairPolicy
 from scenewright.core.scene.matches import MIN_INLIERS, Pair
-from scenewright.core.scene.photo import Photo
 
 SHORTLIST = 40
 _IN_ORDER = 2
@@ -19,31 +19,20 @@ _STRONG = 60
 _ENOUGH_NEIGHBOURS = 4
 
 
-def natural_key(text: str) -> list[str]:
-    """Sorts frame9 before frame10."""
-    return [part.zfill(20) if part.isdigit() else part.casefold() for part in re.split(r"(\d+)", text)]
-
-
-def capture_runs(photos: list[Photo]) -> list[list[int]]:
-    """The photos of each folder and device, in the order that their times, or else their names, suggest."""
-    runs = defaultdict(list)
-    for index, photo in enumerate(photos):
-        runs[photo.name.rpartition("/")[0], photo.device].append(index)
-    return [
-        sorted(run, key=lambda index: (photos[index].taken, natural_key(photos[index].name))) for run in runs.values()
-    ]
-
-
-def explore_pairs(runs: list[list[int]], alike: Array, inliers_of: Callable[[list[Pair]], Iterable[int]]) -> None:
-    """Call `inliers_of` on rounds of new pairs. `alike` lists each photo's look-alikes, best first."""
+def explore_pairs(policy: PairPolicy, alike: Array, inliers_of: Callable[[list[Pair]], Iterable[int]]) -> None:
+    """Call `inliers_of` on rounds of new pairs that the policy allows. `alike` ranks each photo's look-alikes."""
     inliers: dict[Pair, int] = {}
 
     def attempt(pairs: Iterable[Pair]) -> None:
         new = sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]} - inliers.keys())
+        new = list(compress(new, policy.allows(np.array(new))))
         inliers.update(zip(new, inliers_of(new), strict=True))
 
-    in_order = [(a, b) for run in runs for at, a in enumerate(run) for b in run[at + 1 : at + 1 + _IN_ORDER]]
-    attempt([*in_order, *((a, b) for a, row in enumerate(alike[:, :_RETRIEVED].tolist()) for b in row)])
+    in_order = [(a, b) for run in policy.runs for at, a in enumerate(run) for b in run[at + 1 : at + 1 + _IN_ORDER]]
+    allowed = policy.allows(np.stack(np.broadcast_arrays(np.arange(len(alike))[:, None], alike), axis=-1))
+    retrieved = np.take_along_axis(alike, np.argsort(~allowed.reshape(alike.shape), kind="stable"), 1)[:, :_RETRIEVED]
+    suggested = ((a, b) for a, b in policy.suggested(alike).tolist())
+    attempt([*in_order, *suggested, *((a, b) for a, row in enumerate(retrieved.tolist()) for b in row)])
     for depth in 2 * _RETRIEVED, SHORTLIST:
         attempt(_neighbours_of_neighbours(inliers))
         attempt(_for_the_weakly_linked(inliers, alike[:, :depth]))

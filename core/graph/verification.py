@@ -8,11 +8,17 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.kernels.jit import kernel
 from scenewright.core.kernels.simd import LANES, full, lane, load, totals, where
-from scenewright.core.scene.matches import MIN_INLIERS, Matches
+from scenewright.core.scene.matches import MIN_INLIERS, Matches, MatchGraph, Pair
+from scenewright.core.scene.photo import Photo
 
 _TOLERANCE = 1.2e-3  # of the picture's diagonal
 _NEIGHBOURS = 10
 _MIN_INLIER_SHARE = 0.25
+
+
+def verify_pair(indices: Array, pair: Pair, photos: list[Photo], graph: MatchGraph) -> Matches:
+    first, second = (math.hypot(photos[photo].width, photos[photo].height) for photo in pair)
+    return verify(indices, graph.keypoints[pair[0]].pixels, graph.keypoints[pair[1]].pixels, (first, second))
 
 
 def verify(indices: Array, first_px: Array, second_px: Array, diagonals_px: tuple[float, float]) -> Matches:

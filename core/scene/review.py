@@ -66,6 +66,8 @@ class Claim:
     """What rejecting it does."""
     regions: tuple[tuple[Box, ...], tuple[Box, ...]] = ((), ())
     """In each photo of `pair`, the parts that disagree with the other."""
+    in_model: bool = True
+    """The poses bear it out. The solver may have been given its pairs and overruled them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,5 +83,5 @@ class Review:
 
     def doubtful_claims(self) -> list[int]:
         """Those that the model relies on and nobody has judged. If there are any, it may be folded."""
-        relied_on = np.unique(self.pairs.claim[self.pairs.state == PairState.KEPT]).tolist()
-        return [claim for claim in relied_on if claim >= 0 and self.claims[claim].suspicion >= DOUBTFUL]
+        unjudged = np.unique(self.pairs.claim[(self.pairs.state == PairState.KEPT) & (self.pairs.claim >= 0)]).tolist()
+        return [claim for claim in unjudged if self.claims[claim].in_model and self.claims[claim].suspicion >= DOUBTFUL]

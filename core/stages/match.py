@@ -1,20 +1,23 @@
 """Features and matches for a project's photos, computed once and kept."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import combinations, compress
 
 import cv2
+import numpy as np
 
 from scenewright.core.formats.images import read_image
 from scenewright.core.graph.features import extract_features, reading_size
 from scenewright.core.graph.matching import match_descriptors
-from scenewright.core.graph.pairing import SHORTLIST, capture_runs, explore_pairs
+from scenewright.core.graph.pairing import SHORTLIST, explore_pairs
+from scenewright.core.graph.policy import PairPolicy
 from scenewright.core.graph.retrieval import most_alike, pooled_descriptors
-from scenewright.core.graph.verification import verify
+from scenewright.core.graph.verification import verify_pair
 from scenewright.core.machine import has_cuda
 from scenewright.core.options import CalibrationOptions
 from scenewright.core.progress import Reporter
+from scenewright.core.project.curation_topics import REREGISTER, VERDICTS, Verdict, by_pair
 from scenewright.core.project.project import Project
 from scenewright.core.project.shards import Record, ShardStore
 from scenewright.core.project.slots import key_of
@@ -22,33 +25,42 @@ from scenewright.core.scene.matches import Keypoints, Matches, MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
 
 _METHOD = "sift-1"  # part of every key: change it when features or matches would come out differently
+_WIDER = 200  # photos to match with one that is to be registered again
 
 
-def build_match_graph(project: Project, options: CalibrationOptions, reporter: Reporter) -> MatchGraph:
-    photos = project.photos
+def build_match_graph(
+    project: Project, options: CalibrationOptions, policy: PairPolicy, reporter: Reporter
+) -> MatchGraph:
+    photos, decisions = project.photos, project.decisions
+    ids = [photo.id for photo in photos]
     keys = [key_of(_METHOD, photo.digest, photo.orientation, options.max_features) for photo in photos]
     with _one_opencv_thread():
         features = _features(project, keys, options.max_features, reporter)
         graph = MatchGraph([Keypoints(record["pixels"], record["colours"]) for record in features], {})
         descriptors, gpu = [record["descriptors"] for record in features], has_cuda()
-        diagonals = [math.hypot(photo.width, photo.height) for photo in photos]
 
         def match(pair: Pair) -> Record:
             a, b = pair
-            indices = match_descriptors(descriptors[a], descriptors[b], gpu)
-            return vars(verify(indices, features[a]["pixels"], features[b]["pixels"], (diagonals[a], diagonals[b])))
+            return vars(verify_pair(match_descriptors(descriptors[a], descriptors[b], gpu), pair, photos, graph))
 
-        def inliers_of(pairs: list[Pair]) -> Iterator[int]:
+        def inliers_of(pairs: list[Pair]) -> list[int]:
             new = [(a, b) for a, b in pairs if keys[a] + keys[b] not in store]
             for (a, b), record in zip(new, reporter.map("Matching", match, new), strict=True):
                 store[keys[a] + keys[b]] = record
-            for a, b in pairs:
-                graph.matches[a, b] = Matches(**store[keys[a] + keys[b]])
-                yield int(graph.matches[a, b].is_inlier.sum())
+            graph.matches.update({(a, b): Matches(**store[keys[a] + keys[b]]) for a, b in pairs})
+            return [int(graph.matches[pair].is_inlier.sum()) for pair in pairs]
 
-        alike = most_alike(pooled_descriptors(descriptors, reporter), SHORTLIST)
         with ShardStore(project.results / "matches") as store:
-            explore_pairs([] if options.unordered else capture_runs(photos), alike, inliers_of)
+            if options.all_pairs:
+                inliers_of(list(combinations(range(len(photos)), 2)))
+                return graph
+            vectors = pooled_descriptors(descriptors, reporter)
+            explore_pairs(policy, most_alike(vectors, SHORTLIST), inliers_of)
+            again = [index for index, photo_id in enumerate(ids) if photo_id in decisions.of(REREGISTER)]
+            wider = [(min(a, b), max(a, b)) for a in again for b in np.argsort(-vectors @ vectors[a])[:_WIDER].tolist()]
+            asked = {(a, b) for a, b in compress(wider, policy.allows(np.array(wider))) if a != b}
+            accepted = by_pair(decisions.of(VERDICTS), ids).items()
+            inliers_of(sorted(asked | {pair for pair, verdict in accepted if verdict is Verdict.ACCEPT}))
     return graph
 
 

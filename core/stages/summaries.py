@@ -59,6 +59,8 @@ class MatcherComparison:
 @dataclass(frozen=True)
 class TrainingSummary:
     backend: str
+    calibration: str
+    """Names the calibration whose frame the splats are in."""
     photos: int
     splats: int
     steps: int

@@ -1,0 +1,42 @@
+"""Starts a model from poses that are already known, so that an edit need not place every camera again."""
+
+from typing import Any, NamedTuple
+
+import pycolmap
+
+from scenewright.core.calibration.refinement import adjust
+from scenewright.core.formats.colmap import Reconstruction
+
+
+class Posed(NamedTuple):
+    camera: Any
+    cam_from_world: Any
+
+
+Seed = dict[int, Posed]
+"""By place in the photo list."""
+
+
+def poses_of(model: Reconstruction) -> Seed:
+    """The image id of photo n must be n + 1."""
+    images = map(model.image, model.reg_image_ids())
+    return {image.image_id - 1: Posed(image.camera, image.cam_from_world()) for image in images}
+
+
+def plant(model: Reconstruction, cache: Any, seed: Seed) -> None:
+    """Fill an empty model with the seed's cameras and the points that the matches in `cache` give them."""
+    model.load(cache)
+    image_ids = [photo + 1 for photo in seed if model.exists_image(photo + 1)]
+    for image in map(model.image, image_ids):
+        camera, pose = seed[image.image_id - 1]
+        model.camera(image.camera_id).params = camera.params
+        model.frame(image.frame_id).rig_from_world = pose
+        model.register_frame(image.frame_id)
+    mapper = pycolmap.IncrementalMapper(cache)
+    mapper.begin_reconstruction(model)
+    options = pycolmap.IncrementalTriangulatorOptions(ignore_two_view_tracks=False, random_seed=0)
+    for image_id in image_ids:
+        mapper.triangulate_image(options, image_id)
+    if model.num_points3D():
+        adjust(model, 5)
+    mapper.end_reconstruction(False)

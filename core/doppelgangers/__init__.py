@@ -1,0 +1,1 @@
+"""Finds pairs of photos that match because two places look alike. See docs/doppelgangers.md."""

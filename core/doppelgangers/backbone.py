@@ -1,0 +1,101 @@
+"""The most trusted links that connect the photos, and the links that follow from them.
+
+A true link between photos that are close along the backbone repeats matches that the backbone already chains together.
+A link that does not is a shortcut: it closes a loop, or it joins two places that look alike.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.doppelgangers.links import Links
+from scenewright.core.geometry.components import component_labels
+
+_MIN_CHAINED_SHARE, _MIN_CHAINED = 0.12, 5
+_STRONG = 0.05  # of the weight of a photo's best link
+
+
+class Backbone:
+    """A maximum spanning forest. `is_member`, `core` and `follows` are masks over the links, each within the next."""
+
+    def __init__(self, links: Links, own_weight: Array, factor: Array, forced: Array, barred: Array) -> None:
+        self.links, self.weight = links, (weight := own_weight * factor)
+        order = np.lexsort((-weight, ~forced))
+        self.is_member = _spanning_forest(links, order[~barred[order]])
+        best = np.zeros(len(links.photos))
+        np.maximum.at(best, links.pairs.ravel(), np.where(barred, 0, np.minimum(weight, own_weight)).repeat(2))
+        # Weak links often mix true and false matches, so they must not vouch for others.
+        strong = ~barred & (np.minimum(weight, own_weight) >= _STRONG * best[links.pairs].min(axis=1))
+        self.core = self.is_member | forced
+        self.core |= strong & self._chained(links.tracks(self.core))
+        self.tracks = links.tracks(self.core)
+        self.follows = self.core | (~barred & self._chained(self.tracks))
+        self.component = component_labels(len(links.photos), links.pairs[self.is_member])
+        self._root()
+
+    def path(self, a: int, b: int) -> list[int]:
+        """The backbone's links between two photos; none if it does not connect them."""
+        path = []
+        while a != b:
+            a, b = (a, b) if self._entry[a] > self._entry[b] else (b, a)
+            if a not in self._parent:
+                return []
+            a, step = self._parent[a]
+            path.append(step)
+        return path
+
+    def beyond(self, member: int) -> Array:
+        """A mask of the photos that would come away if this link of the backbone were cut."""
+        child = max(self.links.keys[member], key=lambda photo: self._entry[photo])
+        return (self._entry >= self._entry[child]) & (self._entry < self._entry[child] + self._size[child])
+
+    def crossing(self, member: int) -> Array:
+        """A mask of the links that follow from the backbone only by way of this one."""
+        crossing: Array = self.follows & np.not_equal(*self.beyond(member)[self.links.pairs.T])
+        return crossing
+
+    def _chained(self, tracks: Array) -> Array:
+        chained = self.links.sum_by_link(np.equal(*tracks[self.links.ends.T]))
+        enough: Array = chained >= np.maximum(_MIN_CHAINED, _MIN_CHAINED_SHARE * self.links.inliers)
+        return enough
+
+    def _root(self) -> None:
+        """Number the photos depth first, so that each subtree is a range."""
+        count = len(self.links.photos)
+        neighbours: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self.neighbours = neighbours
+        for link in np.flatnonzero(self.is_member).tolist():
+            a, b = self.links.keys[link]
+            neighbours[a].append((b, link))
+            neighbours[b].append((a, link))
+        self._parent: dict[int, tuple[int, int]] = {}
+        self._entry, self._size = np.full(count, -1), np.ones(count, np.int64)
+        order: list[int] = []
+        for root in range(count):
+            stack = [root] if self._entry[root] < 0 else []
+            while stack:
+                self._entry[photo := stack.pop()] = len(order)
+                order.append(photo)
+                children = {other: (photo, link) for other, link in neighbours[photo] if self._entry[other] < 0}
+                self._parent |= children
+                stack += children
+        for photo in reversed(order):
+            if photo in self._parent:
+                self._size[self._parent[photo][0]] += self._size[photo]
+
+
+def _spanning_forest(links: Links, order: Array) -> Array:
+    leader, chosen = list(range(len(links.photos))), np.zeros(len(links), bool)
+
+    def find(photo: int) -> int:
+        while leader[photo] != photo:
+            leader[photo] = leader[leader[photo]]
+            photo = leader[photo]
+        return photo
+
+    for link in order.tolist():
+        a, b = map(find, links.keys[link])
+        if a != b:
+            leader[a], chosen[link] = b, True
+    return chosen

@@ -1,0 +1,120 @@
+"""From a match graph and people's decisions to unfolded models, and a review of every pair."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.calibration.seeding import Posed, Seed, poses_of
+from scenewright.core.calibration.solver import Rough, finish, solve_roughly
+from scenewright.core.doppelgangers.backbone import Backbone
+from scenewright.core.doppelgangers.claims import Claims, gather_claims
+from scenewright.core.doppelgangers.detection import Evidence, Findings, detect
+from scenewright.core.doppelgangers.links import Links
+from scenewright.core.doppelgangers.placement import Placement
+from scenewright.core.doppelgangers.priors import Hints
+from scenewright.core.doppelgangers.trial import Outcome
+from scenewright.core.formats.colmap import Reconstruction
+from scenewright.core.geometry.components import component_labels
+from scenewright.core.options import CalibrationOptions
+from scenewright.core.progress import Reporter
+from scenewright.core.scene.matches import MatchGraph, Pair
+from scenewright.core.scene.photo import Photo
+from scenewright.core.scene.review import PairState, PairTable, Review
+
+_SMALL_SHIFT = 0.05
+_MIN_SEED_SHARE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Curation:
+    """A match graph, and what people have said about it."""
+
+    photos: list[Photo]
+    graph: MatchGraph
+    hints: Hints = field(default_factory=Hints)
+    ruled_out: frozenset[Pair] = frozenset()
+    ties: Mapping[Pair, Array] = field(default_factory=dict)
+    """(N, 4) pixels. The graph already holds them as matches."""
+    place_anew: frozenset[int] = frozenset()
+
+    def evidence(self) -> Evidence:
+        usable = {
+            pair: matches
+            for pair, matches in self.graph.matches.items()
+            if (matches.verified or pair in self.ties) and pair not in self.ruled_out
+        }
+        hints = replace(self.hints, accepted=self.hints.accepted.union(self.ties) - self.hints.rejected)
+        return Evidence(Links(self.photos, MatchGraph(self.graph.keypoints, usable)), hints)
+
+
+def solve_and_review(
+    curation: Curation, options: CalibrationOptions, reporter: Reporter, previous: Reconstruction | None = None
+) -> tuple[list[Reconstruction], Review]:
+    """Models, largest first. Whatever part of `previous`, solved with the same options, still holds is built on."""
+    findings = _findings(curation, options, reporter, previous)
+    evidence, outcome, links = findings.evidence, findings.outcome, findings.evidence.links
+    rejected = ((outcome == Outcome.CONTRADICTS) | evidence.scored_false) & options.auto_reject
+    used = ~rejected & ~evidence.priors.rejected
+    graph, rough = links.subgraph(used), findings.trial
+    if len(added := np.flatnonzero(used & (outcome > Outcome.FITS))):
+        shifts = [findings.moves[link].shift for link in added.tolist() if link in findings.moves]
+        bends = (outcome[added] == Outcome.CONTRADICTS).any() or max(shifts, default=0) > _SMALL_SHIFT
+        seed = poses_of(rough.models[0]) if rough.fits and not bends else None
+        rough = solve_roughly(curation.photos, graph, options, reporter, seed)
+    ties = {pair: pixels for pair, pixels in curation.ties.items() if pair in graph.matches}
+    models = finish(rough, graph, ties, reporter)
+    return models, _review(curation, evidence, rejected, gather_claims(findings, used, models))
+
+
+def review_models(
+    curation: Curation, models: list[Reconstruction], options: CalibrationOptions, reporter: Reporter
+) -> Review:
+    """For models solved elsewhere, whose images have the photos' names. They are left as they are."""
+    findings = _findings(curation, options, reporter, None)
+    used = ~findings.evidence.priors.rejected
+    return _review(curation, findings.evidence, np.zeros_like(used), gather_claims(findings, used, models))
+
+
+def _findings(
+    curation: Curation, options: CalibrationOptions, reporter: Reporter, previous: Reconstruction | None
+) -> Findings:
+    def solve_trial(backbone: Backbone) -> Rough:
+        seed = _intact_part(previous, backbone, curation.place_anew) if previous else None
+        return solve_roughly(curation.photos, backbone.links.subgraph(backbone.follows), options, reporter, seed)
+
+    reporter.progress("Looking for look-alikes", 0.0)
+    return detect(curation.evidence(), solve_trial)
+
+
+def _intact_part(model: Reconstruction, backbone: Backbone, place_anew: frozenset[int]) -> Seed | None:
+    """The most photos whose poses still fit the backbone's links between them."""
+    links = backbone.links
+    placement = Placement(links, [model], backbone.core)
+    holding = [link for link in np.flatnonzero(backbone.is_member) if placement.fits(link)]
+    labels = component_labels(len(links.photos), links.pairs[holding])
+    photos = set(np.flatnonzero(labels == np.bincount(labels).argmax()).tolist()) - place_anew
+    if len(photos) < max(3, _MIN_SEED_SHARE * model.num_reg_images()):
+        return None
+    images = {image.name: image for image in map(model.image, model.reg_image_ids())}
+    named = {photo: images[links.photos[photo].name] for photo in photos}
+    return {photo: Posed(image.camera, image.cam_from_world()) for photo, image in named.items()}
+
+
+def _review(curation: Curation, evidence: Evidence, rejected: Array, claims: Claims) -> Review:
+    pairs = sorted(curation.graph.matches)
+    tried = [curation.graph.matches[pair] for pair in pairs]
+    state = np.array([PairState.RULED_OUT * (pair in curation.ruled_out) for pair in pairs], np.uint8)
+    suspicion, claim = np.zeros(len(pairs), np.float32), np.full(len(pairs), -1, np.int32)
+    is_link = np.array([pair in evidence.links.graph.matches for pair in pairs], bool)
+    state[is_link] = np.select(
+        [evidence.priors.rejected, evidence.priors.accepted, rejected],
+        [PairState.REJECTED_BY_PERSON, PairState.ACCEPTED_BY_PERSON, PairState.REJECTED],
+        PairState.KEPT,
+    )
+    suspicion[is_link], claim[is_link] = claims.suspicion, claims.claim
+    matches = np.array([len(each.indices) for each in tried], np.int32)
+    inliers = np.array([np.count_nonzero(each.is_inlier) for each in tried], np.int32)
+    table = PairTable(np.array(pairs, np.int32).reshape(-1, 2), matches, inliers, state, suspicion, claim)
+    return Review([photo.id for photo in curation.photos], table, claims.queue)

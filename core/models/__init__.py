@@ -1,0 +1,1 @@
+"""Pretrained models, loaded by hub name or from a folder."""
