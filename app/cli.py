@@ -1,25 +1,33 @@
 """The `scenewright` program: the table of commands, and how errors end it."""
 
 import sys
-from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import NoReturn
 
 import typer
 
-from scenewright.app.commands import output, reconstruct, show
 from scenewright.app.terminal import printable
 from scenewright.core.errors import Cancelled, InputError, describe
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "open": show.open_,
-    "demo": show.demo,
-    "build": reconstruct.build,
-    "import": reconstruct.import_,
-    "calibrate": reconstruct.calibrate,
-    "train": reconstruct.train,
-    "render": output.render,
-    "export": output.export,
+COMMANDS = {
+    "open": "show:open_",
+    "demo": "show:demo",
+    "build": "reconstruct:build",
+    "import": "reconstruct:import_",
+    "calibrate": "reconstruct:calibrate",
+    "review": "review:review",
+    "align": "align:align",
+    "report": "report:report",
+    "train": "reconstruct:train",
+    "render": "output:render",
+    "export": "output:export",
+    "convert": "output:convert",
+    "capture": "capture:capture",
+    "mask": "mask:mask",
+    "blur": "blur:blur",
+    "rig": "rig:rig",
 }
+"""Functions under `scenewright.app.commands`. Only the one that runs is loaded."""
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
@@ -40,8 +48,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name, command in COMMANDS.items():
-        program.command(name)(command)
+    program.callback()(lambda: None)  # else typer treats a lone command as the whole program
+    for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
+        program.command(name)(resolve_name(f"scenewright.app.commands.{COMMANDS[name]}"))
     try:
         sys.exit(program(arguments, prog_name="scenewright", standalone_mode=False))
     except typer.TyperException as error:

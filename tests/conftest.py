@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,23 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the real data in ../shared")
     return SHARED
+
+
+@pytest.fixture
+def window(qtbot, tmp_path, monkeypatch):
+    """The real main window, with settings and documents of its own. It must leave no thread or job behind."""
+    from PySide6.QtCore import QSettings
+
+    from scenewright.app import files
+    from scenewright.app.window import MainWindow
+
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    monkeypatch.setattr(files, "user_documents_path", lambda: tmp_path / "documents")
+    main = MainWindow()
+    qtbot.addWidget(main)
+    main.show()
+    main.activateWindow()
+    qtbot.waitUntil(main.isActiveWindow)
+    yield main
+    main.close()
+    qtbot.waitUntil(lambda: not {"background", "job events"} & {t.name for t in threading.enumerate()}, timeout=60_000)

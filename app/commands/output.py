@@ -23,7 +23,9 @@ def render(
     from scenewright.core.stages.render import render
 
     run(
-        lambda reporter: render(source, out, holdout=holdout, cameras=cameras, depth=depth, device=device, reporter=reporter),
+        lambda reporter: render(
+            source, out, holdout=holdout, cameras=cameras, depth=depth, device=device, reporter=reporter
+        ),
         as_json,
     )
 

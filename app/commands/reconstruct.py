@@ -75,7 +75,9 @@ def train(
     seconds: Seconds = None,
     steps: Annotated[int | None, Option(help="Train for this many steps instead: a repeatable run.")] = None,
     holdout_every: Annotated[int, Option(metavar="N", help="Hold out the 1st, N+1th, ... photo by name.")] = 0,
-    holdout: Annotated[list[str] | None, Option(metavar="GLOB", help="Hold out these photos, and score on them.")] = None,
+    holdout: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Hold out these photos, and score on them.")
+    ] = None,
     exclude: Annotated[list[str] | None, Option(metavar="GLOB", help="Leave out these photos.")] = None,
     model: Annotated[int, Option(help="Which sub-model; 0 is the largest.")] = 0,
     degree: Annotated[int, Option(help="Of the spherical harmonics, 0 to 3.")] = TrainingOptions.degree,

@@ -17,7 +17,9 @@ def _has_display() -> bool:
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
-def open_(path: Annotated[Path | None, Argument(help="A project, photo folder, COLMAP project or splat file.")] = None) -> None:
+def open_(
+    path: Annotated[Path | None, Argument(help="A project, photo folder, COLMAP project or splat file.")] = None,
+) -> None:
     """Open the window. This is what runs when no command is named."""
     if path and not path.exists():
         raise InputError(f"{path}: no such file, folder or command; see `scenewright --help`")
@@ -25,11 +27,13 @@ def open_(path: Annotated[Path | None, Argument(help="A project, photo folder, C
         raise InputError("there is no display for the window; `scenewright --help` lists what works without one")
     from scenewright.app.launch import run_window
 
-    run_window(lambda window: window.open_paths([path] if path else []))
+    run_window(lambda window: window.files.open_paths([path] if path else []))
 
 
 def demo(
-    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Where to keep it.  [default: your data folder]")] = None,
+    folder: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="Where to keep it.  [default: your data folder]")
+    ] = None,
     headless: Annotated[bool, Option("--headless", help="Write pictures instead of opening the window.")] = False,
     seconds: Annotated[float, Option(help="Time for optimisation.")] = DEMO_SECONDS,
     as_json: AsJson = False,
@@ -38,9 +42,10 @@ def demo(
     if _has_display() and not headless and not as_json:
         from scenewright.app.launch import run_window
 
-        run_window(lambda window: window.open_demo(folder, seconds))
+        run_window(lambda window: window.files.open_demo(folder, seconds))
         return
-    from scenewright.core.stages.demo import build_demo, default_demo_folder, write_demo_pictures
+    from scenewright.core.project.layout import default_demo_folder
+    from scenewright.core.stages.demo import build_demo, write_demo_pictures
 
     def job(reporter: Reporter) -> object:
         home = folder or default_demo_folder()

@@ -16,7 +16,7 @@ from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import PARTIAL, write_atomically
 from scenewright.core.options import CalibrationOptions, TrainingOptions
 from scenewright.core.project.decisions import Decisions
-from scenewright.core.project.layout import DECISIONS, FORMAT_VERSION, LOCK, LOG, MANIFEST, RESULTS, is_project
+from scenewright.core.project.layout import DECISIONS, FORMAT_VERSION, LOCK, MANIFEST, RESULTS, is_project
 from scenewright.core.project.slots import Receipt, Slot, key_of
 from scenewright.core.scene.photo import Photo
 
@@ -166,4 +166,4 @@ class Project:
 
 
 def _is_foreign(path: Path) -> bool:
-    return not path.name.startswith(".") and path.name not in (LOG, RESULTS)
+    return not path.name.startswith(".") and path.name != RESULTS

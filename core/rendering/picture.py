@@ -14,6 +14,12 @@ MAX_ALPHA = 0.999
 FRUSTUM_MARGIN = 0.15
 """How far outside the picture, as a share of its size, the perspective Jacobian stops growing."""
 
+_NEAR_TO_FAR = np.array([[255, 250, 220], [255, 200, 90], [235, 100, 80], [140, 50, 140], [40, 40, 110], [8, 12, 40]])
+DEPTH_COLOURS = np.column_stack(
+    [np.interp(np.linspace(0, 1, 1024), [0.15, 0.35, 0.47, 0.58, 0.72, 1], channel) for channel in _NEAR_TO_FAR.T / 255]
+).astype(np.float32)
+"""RGB for depth / (depth + unit) from 0 to 1, where the unit is the distance to what is being looked at."""
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from scenewright.core.formats.images import write_image
 from scenewright.core.geometry.poses import interpolate
 from scenewright.core.options import DEMO_SECONDS, TrainingOptions
 from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.layout import demo_project
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.stages.build import build
 from scenewright.core.stages.loading import load_scene
@@ -15,14 +14,6 @@ from scenewright.core.stages.summaries import BuildSummary, Written
 
 _CAMERA = Camera.from_fov(640, 400, 50)
 _PICTURES = 6
-
-
-def default_demo_folder() -> Path:
-    return user_data_path("scenewright") / "demo"
-
-
-def demo_project(folder: Path) -> Path:
-    return folder / "campus"
 
 
 def build_demo(folder: Path, seconds: float = DEMO_SECONDS, *, reporter: Reporter = SILENT) -> BuildSummary:

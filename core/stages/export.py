@@ -50,7 +50,10 @@ def _export_colmap(project: Project, number: int, out: Path, reporter: Reporter)
 
 def _upright_copies(project: Project, photos: list[Photo], out: Path, reporter: Reporter) -> list[Path]:
     """The cameras describe upright pictures, and most tools that read COLMAP models ignore EXIF orientation."""
-    if any(folder == out.resolve() or folder in out.resolve().parents or out.resolve() in folder.parents for folder in project.folders):
+    if any(
+        folder == out.resolve() or folder in out.resolve().parents or out.resolve() in folder.parents
+        for folder in project.folders
+    ):
         raise InputError(f"{out}: upright copies of the photos would land among the originals; export elsewhere")
 
     def copy(photo: Photo) -> Path:

@@ -20,7 +20,9 @@ def calibration_folder(project: Project) -> Path:
 
 
 def load_calibration(project: Project | Path | str) -> Calibration:
-    return read_calibration(calibration_folder(project if isinstance(project, Project) else Project.open(Path(project))))
+    return read_calibration(
+        calibration_folder(project if isinstance(project, Project) else Project.open(Path(project)))
+    )
 
 
 def load_model(project: Project, number: int) -> Model:

@@ -22,7 +22,7 @@ from scenewright.core.scene.camera import View
 from scenewright.core.scene.checkpoint import Checkpoint
 from scenewright.core.scene.splat_scene import LossSample, SplatScene
 from scenewright.core.scene.splats import Splats
-from scenewright.core.stages.loading import load_model, load_photo
+from scenewright.core.stages.loading import calibration_folder, load_model, load_photo
 from scenewright.core.stages.summaries import TrainingSummary
 from scenewright.core.training.backend import Backend
 from scenewright.core.training.budget import plan_budget
@@ -54,7 +54,9 @@ def run_training(project: Project, options: TrainingOptions, redo: bool, reporte
         end.losses,
     )
     scores = _scores(project, Renderer(scene.splats, gsplat), held_out, reporter)
-    summary = TrainingSummary(backend.name, len(views), len(scene.splats), end.step, len(held_out), *scores)
+    summary = TrainingSummary(
+        backend.name, calibration_folder(project).name, len(views), len(scene.splats), end.step, len(held_out), *scores
+    )
     with project.trained.publishing(inputs, options, summary) as folder:
         write_splat_scene(folder, scene)
     shutil.rmtree(path.parent, ignore_errors=True)
@@ -97,7 +99,9 @@ def _scores(
 ) -> tuple[float, float] | tuple[None, None]:
     """The only place where held-out photos are read. A missing one must not cost the training that is done."""
     try:
-        scores = [psnr_and_ssim(renderer.render(view).rgb, load_photo(project, view.name, view.camera)) for view in views]
+        scores = [
+            psnr_and_ssim(renderer.render(view).rgb, load_photo(project, view.name, view.camera)) for view in views
+        ]
     except InputError as error:
         reporter.notice(f"The held-out photos were not scored. {error}")
         return None, None

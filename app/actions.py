@@ -1,0 +1,72 @@
+"""Every command of the window, with its menu, shortcut and icon."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scenewright.app.window import MainWindow
+
+
+@dataclass(frozen=True)
+class Action:
+    menu: str
+    text: str
+    run: Callable[..., Any]
+    """Takes the new state if the action is a toggle, and nothing otherwise."""
+    shortcut: str = ""
+    icon: str = ""
+    """An action with an icon is on the toolbar too."""
+    enabled: Callable[[], object] = lambda: True
+    checked: bool | None = None
+
+
+def actions_of(window: "MainWindow") -> list[Action]:
+    files, view, document, jobs = window.files, window.viewport, window.session.document, window.session.jobs
+
+    def idle_with(part: Callable[[], object]) -> Callable[[], object]:
+        return lambda: document.project and part() and not jobs.running
+
+    def layer(name: str, text: str, shortcut: str, icon: str) -> Action:
+        return Action("&View", text, partial(view.set_shown, name), shortcut, icon, view.isVisible, view.shown[name])
+
+    return [
+        Action("&File", "Open folder…", files.choose_folder, "Ctrl+O"),
+        Action("&File", "Open splat file…", files.choose_file, "Ctrl+Shift+O"),
+        Action("&File", "Open the demo", files.open_demo),
+        Action("&File", "Add photos…", files.choose_more_photos, "Ctrl+I", enabled=idle_with(lambda: True)),
+        Action("&File", "Export splats…", files.export_splats, "Ctrl+E", enabled=idle_with(lambda: document.scene)),
+        Action("&File", "Export COLMAP model…", files.export_colmap, enabled=idle_with(lambda: document.calibration)),
+        Action(
+            "&File", "Save the view…", lambda: files.save_picture(view.surface.widget), "Ctrl+P", enabled=view.isVisible
+        ),
+        Action("&File", "Close", files.close, "Ctrl+W", enabled=lambda: document.path),
+        Action("&File", "Quit", window.close, "Ctrl+Q"),
+        Action(
+            "&Edit",
+            "Undo",
+            document.undo,
+            "Ctrl+Z",
+            enabled=lambda: document.project and document.project.decisions.done,
+        ),
+        Action(
+            "&Edit",
+            "Redo",
+            document.redo,
+            "Ctrl+Shift+Z",
+            enabled=lambda: document.project and document.project.decisions.undone,
+        ),
+        Action("&Edit", "Cancel job", jobs.cancel, "Ctrl+.", enabled=lambda: jobs.running),
+        layer("splats", "Splats", "G", "blur"),
+        layer("cameras", "Cameras", "C", "camera-outline"),
+        layer("points", "Points", "P", "dots-hexagon"),
+        layer("depth", "Depth", "Z", "gradient-horizontal"),
+        Action("&View", "Reset view", view.reset_view, "Home", "home-outline", view.isVisible),
+        Action("&View", "Previous photo", partial(view.step_photo, -1), "[", enabled=view.isVisible),
+        Action("&View", "Next photo", partial(view.step_photo, 1), "]", enabled=view.isVisible),
+        Action(
+            "&View", "Leave photo", partial(window.session.selection.select_photo, None), "Esc", enabled=view.isVisible
+        ),
+        Action("&View", "Light theme", window.set_light_theme, checked=window.settings.theme == "light"),
+    ]

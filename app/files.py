@@ -1,0 +1,112 @@
+"""Opening, adding and exporting files from the window."""
+
+import hashlib
+from pathlib import Path
+
+from platformdirs import user_documents_path
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from scenewright.app.settings import Settings
+from scenewright.core.options import DEMO_SECONDS
+from scenewright.core.project.layout import MANIFEST, default_demo_folder, demo_project, is_project
+from scenewright.core.stages.deferred import deferred
+from scenewright.widgets.state.session import Session
+
+_SPLAT_SUFFIXES = (".ply",)
+_PLAIN_NAMES = {"images", "image", "photos", "imgs", "dcim", "sparse", "0"}
+
+
+def project_for(inputs: list[Path]) -> Path:
+    """The project for photos that are opened without one: in the user's documents, and the same one each time."""
+    home = inputs[0] if inputs[0].is_dir() else inputs[0].parent
+    name = next((folder.name for folder in (home, *home.parents) if folder.name.lower() not in _PLAIN_NAMES), "")
+    tag = hashlib.sha256(b"\0".join(sorted(map(bytes, inputs)))).hexdigest()[:6]
+    return user_documents_path() / "Scenewright" / f"{name}-{tag}"
+
+
+class Files:
+    def __init__(self, window: QWidget, session: Session, settings: Settings) -> None:
+        self._window, self._session, self._settings = window, session, settings
+        self._document, self._jobs = session.document, session.jobs
+        self._document.project_changed.connect(self._remember)
+
+    def open_paths(self, paths: list[Path]) -> None:
+        """A project or a splat file opens. Anything else is imported into a project of its own."""
+        paths = [(path.parent if path.name == MANIFEST else path).resolve() for path in paths]
+        if not paths or not self._is_idle():
+            return
+        if _opens_directly(paths[0]):
+            self._document.open(paths[0])
+        else:
+            self._document.open(project_for(paths))
+            self.add(paths)
+
+    def drop(self, paths: list[Path]) -> None:
+        if not self._document.project or _opens_directly(paths[0]):
+            self.open_paths(paths)
+            return
+        box = QMessageBox(
+            self._window, windowTitle="Scenewright", text="Add these to the open project, or start a new one?"
+        )
+        box.addButton("Add to this project", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: self.add(paths))
+        box.addButton("New project", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: self.open_paths(paths))
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.open()
+
+    def add(self, paths: list[Path]) -> None:
+        if self._is_idle():
+            self._jobs.start("Importing", deferred("importing:import_inputs", self._document.path, paths))
+
+    def open_demo(self, folder: Path | None = None, seconds: float = DEMO_SECONDS) -> None:
+        folder = (folder or default_demo_folder()).resolve()
+        if self._is_idle():
+            self._jobs.start("Building the demo", deferred("demo:build_demo", folder, seconds))
+            self._document.open(demo_project(folder))
+
+    def close(self) -> None:
+        if self._is_idle():
+            self._document.open(None)
+
+    def choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._window, "Open a project or a folder of photos"):
+            self.open_paths([Path(folder)])
+
+    def choose_file(self) -> None:
+        patterns = " ".join(f"*{suffix}" for suffix in _SPLAT_SUFFIXES)
+        if file := QFileDialog.getOpenFileName(self._window, "Open a splat file", filter=f"Splats ({patterns})")[0]:
+            self.open_paths([Path(file)])
+
+    def choose_more_photos(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._window, "Add a folder of photos"):
+            self.add([Path(folder)])
+
+    def export_splats(self) -> None:
+        name = f"{self._document.path.name if self._document.path else 'scene'}.ply"
+        if file := QFileDialog.getSaveFileName(self._window, "Export splats", name, "3DGS PLY (*.ply)")[0]:
+            self._export(splats=Path(file) if Path(file).suffix else Path(f"{file}.ply"))
+
+    def export_colmap(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._window, "Export the COLMAP model into"):
+            self._export(colmap=Path(folder), model=self._document.model_number)
+
+    def save_picture(self, picture: QWidget) -> None:
+        shot = picture.grab()
+        file = QFileDialog.getSaveFileName(self._window, "Save the view", "view.png", "Pictures (*.png *.jpg)")[0]
+        if file and not shot.save(file):
+            self._session.failed.emit(f"{file}: could not be written")
+
+    def _export(self, **targets: object) -> None:
+        self._jobs.start("Exporting", deferred("export:export", self._document.path, **targets))
+
+    def _is_idle(self) -> bool:
+        if self._jobs.running:
+            self._session.noticed.emit(f"{self._jobs.title} is still running. Wait for it, or cancel it first.")
+        return not self._jobs.running
+
+    def _remember(self) -> None:
+        if self._document.path and (self._document.project or self._document.scene):
+            self._settings.remember(self._document.path)
+
+
+def _opens_directly(path: Path) -> bool:
+    return is_project(path) or path.name == MANIFEST or path.suffix.lower() in _SPLAT_SUFFIXES

@@ -1,0 +1,171 @@
+"""The main window: it arranges the workspaces' panels and holds no logic of theirs."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QSizePolicy, QSplitter, QStackedWidget, QWidget
+
+from scenewright.app.actions import Action, actions_of
+from scenewright.app.files import Files
+from scenewright.app.settings import Settings
+from scenewright.app.workspaces import SCENE, WORKSPACES, Workspace, make_panel
+from scenewright.widgets.common.controls import column, label
+from scenewright.widgets.common.job_strip import JobStrip
+from scenewright.widgets.common.message_bar import MessageBar
+from scenewright.widgets.common.theme import apply_theme, icon
+from scenewright.widgets.panels.welcome.page import WelcomePage
+from scenewright.widgets.state.session import Session
+from scenewright.widgets.viewport.viewport import Viewport
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__(acceptDrops=True)
+        self.settings, self.session = Settings(), Session()
+        apply_theme(self.settings.theme)
+        self.files = Files(self, self.session, self.settings)
+        self.viewport, self.messages, self.job_strip = Viewport(self.session), MessageBar(), JobStrip(self.session.jobs)
+        self.panels: dict[str, QWidget] = {}
+        self._docks: dict[str, QDockWidget] = {}
+        self._workspace = SCENE
+        self._lay_out()
+        self._add_actions()
+
+        document, jobs = self.session.document, self.session.jobs
+        document.opened.connect(self.messages.dismiss)
+        jobs.started.connect(self.messages.dismiss)
+        self.session.noticed.connect(self.messages.notice)
+        self.session.failed.connect(self.messages.error)
+        self.session.workspace_wanted.connect(self.show_workspace)
+        for signal in document.project_changed, jobs.started, jobs.finished:
+            signal.connect(self._arrange)
+        document.decisions_changed.connect(self._enable_actions)
+        if not self.restoreGeometry(self.settings.geometry):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        self._arrange()
+
+    def _lay_out(self) -> None:
+        self._welcome = WelcomePage(
+            self.files.choose_folder, self.files.open_demo, lambda path: self.files.open_paths([path])
+        )
+        self._centres, self._splitter, self._pages = (
+            QStackedWidget(),
+            QSplitter(childrenCollapsible=False),
+            QStackedWidget(),
+        )
+        self._splitter.addWidget(self._centres)
+        self._splitter.addWidget(self.viewport)
+        self._pages.addWidget(self._welcome)
+        self._pages.addWidget(self._splitter)
+        layout = column(self.messages, self._pages)
+        layout.setSpacing(0)
+        layout.setStretchFactor(self._pages, 1)
+        self.setCentralWidget(QWidget())
+        self.centralWidget().setLayout(layout)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().addWidget(self.job_strip, 1)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+
+    def _add_actions(self) -> None:
+        self._toolbar = self.addToolBar("Workspaces")
+        self._toolbar.setMovable(False)
+        self._toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._toolbar.setIconSize(QSize(18, 18))
+        self._tabs = QActionGroup(self)
+        for number, workspace in enumerate(WORKSPACES, 1):
+            tab = QAction(icon(workspace.icon), workspace.title, self._tabs, checkable=True)
+            tab.setShortcut(f"Ctrl+{number}")
+            tab.setToolTip(f"{workspace.title} (Ctrl+{number})")
+            self._toolbar.addAction(tab)
+        self._tabs.triggered.connect(lambda tab: self.show_workspace(tab.text()))
+        spacer = QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self._toolbar.addWidget(spacer)
+
+        menus: dict[str, QMenu] = {}
+        self.commands: dict[str, tuple[Action, QAction]] = {}
+        for action in actions_of(self):
+            menus[action.menu] = menus.get(action.menu) or self.menuBar().addMenu(action.menu)
+            item = menus[action.menu].addAction(action.text)
+            item.setShortcut(action.shortcut)
+            if action.checked is None:
+                item.triggered.connect(lambda _=False, run=action.run: run())
+            else:
+                item.setCheckable(True)
+                item.setChecked(action.checked)
+                item.toggled.connect(action.run)
+            if action.icon:
+                item.setIcon(icon(action.icon))
+                item.setIconVisibleInMenu(False)
+                item.setToolTip(f"{action.text} ({action.shortcut})")
+                self._toolbar.addAction(item)
+            self.commands[action.text] = action, item
+
+    def show_workspace(self, title: str) -> None:
+        self._workspace = next(workspace for workspace in WORKSPACES if workspace.title == title)
+        self._arrange()
+        (self._centres.currentWidget() if self._workspace.centre else self.viewport).setFocus()
+
+    def set_light_theme(self, light: bool) -> None:
+        self.settings.theme = "light" if light else "dark"
+        apply_theme(self.settings.theme)
+
+    def _arrange(self) -> None:
+        document = self.session.document
+        is_open = bool(document.path) and bool(
+            document.project or document.scene or document.loading or self.session.jobs.running
+        )
+        self.setWindowTitle(f"{document.path.name} — Scenewright" if document.path and is_open else "Scenewright")
+        self._pages.setCurrentWidget(self._splitter if is_open else self._welcome)
+        self._toolbar.setVisible(is_open)
+        if not is_open:
+            self._welcome.show_recent(self.settings.recent())
+        self._show_panels(self._workspace if document.project else Workspace(SCENE.title, SCENE.icon))
+        self._enable_actions()
+
+    def _show_panels(self, workspace: Workspace) -> None:
+        for tab in self._tabs.actions():
+            tab.setChecked(tab.text() == workspace.title)
+            tab.setEnabled(self.session.document.project is not None or tab.isChecked())
+        for title, dock in self._docks.items():
+            dock.setVisible(title in workspace.docks)
+        for title, (name, area, width) in workspace.docks.items():
+            if title not in self._docks:
+                dock = self._docks[title] = QDockWidget(title)
+                dock.setTitleBarWidget(label(title.upper(), "dock"))
+                dock.setWidget(self._panel(name))
+                self.addDockWidget(area, dock)
+                self.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
+        if workspace.centre and (
+            self._centres.isHidden() or self._centres.currentWidget() is not self._panel(workspace.centre)
+        ):
+            self._centres.addWidget(self._panel(workspace.centre))
+            self._centres.setCurrentWidget(self._panel(workspace.centre))
+            self._splitter.setSizes(
+                [round(1e4 * (1 - workspace.viewport_share)), round(1e4 * workspace.viewport_share)]
+            )
+        self._centres.setVisible(bool(workspace.centre))
+        self.viewport.setVisible(workspace.viewport_share > 0)
+        self.viewport.set_inspecting(workspace.title != SCENE.title)
+
+    def _panel(self, name: str) -> QWidget:
+        if name not in self.panels:
+            self.panels[name] = make_panel(name, self.session)
+        return self.panels[name]
+
+    def _enable_actions(self) -> None:
+        for action, item in self.commands.values():
+            item.setEnabled(bool(action.enabled()))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.files.drop([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.settings.geometry = self.saveGeometry()
+        self.hide()
+        self.session.jobs.shut_down()

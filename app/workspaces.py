@@ -1,0 +1,45 @@
+"""The workspaces, in the order of the work. A panel is loaded when its workspace is first shown."""
+
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from scenewright.widgets.state.session import Session
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Panels are named as `module:Class` under `scenewright.widgets.panels`, and are made from a `Session`."""
+
+    title: str
+    icon: str
+    centre: str = ""
+    """A panel beside the viewport, or in its place if `viewport_share` is 0."""
+    viewport_share: float = 1.0
+    docks: dict[str, tuple[str, Qt.DockWidgetArea, int]] = field(default_factory=dict)
+    """By title: panel, side and width."""
+
+
+_LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+
+SCENE = Workspace(
+    "Scene",
+    "cube-outline",
+    docks={"Photos": ("photos.panel:PhotosPanel", _LEFT, 230), "Build": ("build.panel:BuildPanel", _RIGHT, 310)},
+)
+WORKSPACES = [
+    Workspace("Capture", "filmstrip", "capture.panel:CapturePanel", viewport_share=0),
+    Workspace("Buckets", "tray-full", "buckets.panel:BucketsPanel", viewport_share=0),
+    Workspace("Graph", "graph-outline", "graph.panel:GraphPanel", viewport_share=0.3),
+    Workspace("Doppelgangers", "compare", "doppelgangers.panel:DoppelgangerPanel", viewport_share=0.25),
+    Workspace("Alignment", "axis-arrow", "alignment.panel:AlignmentPanel", viewport_share=0.55),
+    Workspace("Verify", "clipboard-check-outline", "verify.panel:VerifyPanel", viewport_share=0.3),
+    SCENE,
+]
+
+
+def make_panel(name: str, session: Session) -> QWidget:
+    panel: QWidget = resolve_name(f"scenewright.widgets.panels.{name}")(session)
+    return panel

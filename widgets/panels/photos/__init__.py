@@ -1,0 +1,1 @@
+"""The list of photos, and what became of each."""

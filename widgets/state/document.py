@@ -1,0 +1,157 @@
+"""The open project or splat file, loaded in the background and kept up with running jobs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from scenewright.core.errors import InputError, describe
+from scenewright.core.progress import Event
+from scenewright.core.scene.model import Calibration, Model, ModelPreview
+from scenewright.core.scene.splat_scene import LossSample, SplatPreview, SplatScene
+from scenewright.core.scene.splats import Splats
+from scenewright.core.stages.summaries import StageFinished
+from scenewright.core.stages.worker import Outcome
+from scenewright.widgets.common.background import Background
+
+if TYPE_CHECKING:  # the window is up before these load
+    from scenewright.core.project.decisions import Changes, Decisions
+    from scenewright.core.project.project import Project
+    from scenewright.widgets.state.loading import Loaded
+
+
+class Document(QObject):
+    opened = Signal()
+    """Another project or file, or none. The signals below follow as its parts load."""
+    project_changed = Signal()
+    """Its photos, or the state of its results."""
+    model_changed = Signal()
+    splats_changed = Signal()
+    losses_changed = Signal()
+    decisions_changed = Signal()
+    failed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._loader = Background(self)
+        self._loader.failed.connect(self.failed)
+        self.path: Path | None = None
+        self._clear()
+
+    def _clear(self) -> None:
+        self._loaded: Loaded | None = None
+        self.project: Project | None = None
+        self.calibration: Calibration | None = None
+        self.scene: SplatScene | None = None
+        self.model_number = 0
+        self.model: Model | None = None
+        """The sub-model on show, or the preview of one that is being solved."""
+        self.splats: Splats | None = None
+        """Those of that model, or the preview of those in training."""
+        self.losses: list[tuple[float, float]] = []
+        self._previewing = False
+
+    @property
+    def loading(self) -> bool:
+        return self._loader.busy
+
+    def open(self, path: Path | None) -> None:
+        """`path` may be a project that a job is about to make."""
+        self.path = path
+        self._loader.cancel()
+        self._clear()
+        for signal in self.opened, self.project_changed, self.model_changed, self.splats_changed, self.losses_changed:
+            signal.emit()
+        self.reload()
+
+    def reload(self) -> None:
+        """Read again whatever has changed on disk."""
+        path, before = self.path, self._loaded
+
+        def load() -> "Loaded":
+            from scenewright.widgets.state.loading import load
+
+            assert path
+            return load(path, before)
+
+        if path:
+            self._loader.request(load, self._take)
+
+    def show_model(self, number: int) -> None:
+        self.model_number = number
+        self._show_stored()
+
+    def edit(self, label: str, changes: "Changes", note: str = "") -> bool:
+        """Record a decision. It is on disk before anything shows it, and False is returned if it could not be."""
+        return self._decide(lambda decisions: decisions.record(label, changes, note))
+
+    def undo(self) -> None:
+        self._decide(lambda decisions: decisions.undo())
+
+    def redo(self) -> None:
+        self._decide(lambda decisions: decisions.redo())
+
+    def follow(self, event: Event) -> None:
+        """Keep up with a job."""
+        match event:
+            case ModelPreview(model):
+                self._show(model, None)
+                self._previewing = True
+            case SplatPreview(splats):
+                self._show(self.model, splats)
+                self._previewing = True
+            case LossSample(seconds, loss):
+                later_run = self.losses and seconds <= self.losses[-1][0]
+                self.losses = [*([] if later_run else self.losses), (seconds, loss)]
+                self.losses_changed.emit()
+            case _ if isinstance(event, StageFinished | Outcome):
+                self._previewing = False
+                self.reload()
+
+    def _decide(self, action: "Callable[[Decisions], object]") -> bool:
+        if not self.project:
+            return False
+        try:
+            action(self.project.decisions)
+        except (InputError, OSError) as error:
+            self.failed.emit(f"Not saved. {describe(error)}")
+            return False
+        self.decisions_changed.emit()
+        return True
+
+    def _take(self, loaded: "Loaded") -> None:
+        if loaded.calibration is not self.calibration or loaded.scene is not self.scene:
+            self.model_number = loaded.scene_model or 0
+        self._loaded, self.project, self.calibration, self.scene = (
+            loaded,
+            loaded.project,
+            loaded.calibration,
+            loaded.scene,
+        )
+        if self.project:
+            self.project.decisions.refresh()  # edits made while it loaded
+        self.project_changed.emit()
+        self.decisions_changed.emit()
+        if not self._previewing:
+            self._show_stored()
+        for problem in loaded.problems:
+            self.failed.emit(problem)
+
+    def _show_stored(self) -> None:
+        model = self.calibration.models[self.model_number] if self.calibration else None
+        scene = self.scene if self._loaded and self._loaded.scene_model == self.model_number else None
+        if model and scene:
+            model = replace(model, views=scene.views)
+        self._show(model, scene.splats if scene else None)
+        self.losses = scene.losses if scene else []
+        self.losses_changed.emit()
+
+    def _show(self, model: Model | None, splats: Splats | None) -> None:
+        new_model, new_splats = model is not self.model, splats is not self.splats
+        self.model, self.splats = model, splats
+        if new_model:
+            self.model_changed.emit()
+        if new_splats:
+            self.splats_changed.emit()

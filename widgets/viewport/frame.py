@@ -1,0 +1,33 @@
+"""What the viewport asks of a surface: GLSL on a GPU, or the CPU rasteriser without one."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from PySide6.QtWidgets import QWidget
+
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.splats import Splats
+from scenewright.widgets.state.overlays import Marks
+
+EMPTY_COLOUR = "#121419"
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    view: View
+    """A pinhole, in device pixels."""
+    splats: Splats | None
+    marks: list[Marks]
+    moving: bool = False
+    depth_unit: float = 0.0
+    """If set, the splats' depth is shown in place of their colour."""
+
+
+class Surface(Protocol):
+    name: str
+
+    @property
+    def widget(self) -> QWidget: ...
+
+    def show_frame(self, frame: Frame) -> None:
+        """Returns at once. The surface's `on_shown` is called with each frame that has reached the screen."""

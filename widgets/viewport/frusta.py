@@ -1,0 +1,68 @@
+"""Cameras as little pyramids, and finding the camera or the surface under the pointer."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.framing import bounding_sphere
+from scenewright.core.scene.model import Model
+from scenewright.widgets.state.overlays import Marks
+
+_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0.35, 0], [0.5, -0.18], [0.65, 0]])  # the last three mark the top
+_EDGES = np.array([[7, 0], [7, 1], [7, 2], [7, 3], [0, 1], [1, 2], [2, 3], [3, 0], [4, 5], [5, 6]])
+_PICK_PX = 14
+_CLEARANCE = 8  # in sizes of a pyramid
+
+
+class Frusta:
+    def __init__(self, model: Model) -> None:
+        self.names = [view.name for view in model.views]
+        self.index = {name: index for index, name in enumerate(self.names)}
+        poses = np.array([view.cam_from_world for view in model.views])
+        lenses = np.array([(c.width, c.height, c.fx, c.fy, c.cx, c.cy) for c in (view.camera for view in model.views)])
+        self.centres = -np.einsum("nji,nj->ni", poses[:, :3, :3], poses[:, :3, 3])
+        self.size = max(bounding_sphere(self.centres)[1], 0.3 * bounding_sphere(model.points)[1]) * 0.05
+        self.size *= min(1.5, (60 / len(poses)) ** 0.3)
+        slopes = (_CORNERS * lenses[:, None, :2] - lenses[:, None, 4:]) / lenses[:, None, 2:4]
+        rays = np.dstack([slopes, np.ones(slopes.shape[:2])])
+        rays *= self.size / np.abs(slopes).max(axis=(1, 2), keepdims=True).clip(0.5, None)
+        corners = (
+            np.concatenate([rays @ poses[:, :3, :3], np.zeros((len(poses), 1, 3))], axis=1) + self.centres[:, None]
+        )
+        self._lines, self._middles = corners[:, _EDGES], corners[:, [0, 2, 7]].mean(axis=1)
+        self._groups: dict[str, list[int]] = {}
+        self._drawn: tuple[Array, list[Marks]] | None = None
+
+    def recolour(self, colours: dict[str, str], usual: str) -> None:
+        self._groups = defaultdict(list)
+        for index, name in enumerate(self.names):
+            self._groups[colours.get(name, usual)].append(index)
+        self._drawn = None
+
+    def marks(self, viewer: Array, width_px: int) -> list[Marks]:
+        """All but those so close to the viewer that they would only cross the picture with lines."""
+        clear = np.square(self.centres - viewer).sum(axis=1) > (_CLEARANCE * self.size) ** 2
+        if not self._drawn or not np.array_equal(clear, self._drawn[0]):
+            lines = {colour: self._lines[rows][clear[rows]].reshape(-1, 2, 3) for colour, rows in self._groups.items()}
+            self._drawn = clear, [Marks(colour, each, width_px=width_px) for colour, each in lines.items()]
+        return self._drawn[1]
+
+    def highlight(self, name: str, colour: str, width_px: int) -> Marks:
+        return Marks(colour, self._lines[self.index[name]], width_px=width_px)
+
+    def under(self, view: View, pixel: Array, pixel_ratio: float) -> str | None:
+        places, depths = view.project(self._middles)
+        reach = np.maximum(_PICK_PX * pixel_ratio, view.camera.fx * self.size / np.maximum(depths, 1e-9))
+        misses = np.where(depths > _CLEARANCE * self.size, np.linalg.norm(places - pixel, axis=1) / reach, np.inf)
+        return self.names[misses.argmin()] if misses.min() < 1 else None
+
+
+def point_under(view: View, pixel: Array, points: Array) -> Array | None:
+    """Among the points nearest the pointer on screen, one towards the front, where the visible surface is."""
+    places, depths = view.project(points)
+    misses = np.where(depths > 0, np.abs(places - pixel).max(axis=1), np.inf)
+    near = np.argpartition(misses, min(8, len(points) - 1))[:8] if len(points) else np.zeros(0, int)
+    near = near[misses[near] < min(0.04 * view.camera.height, misses[near].min(initial=np.inf) + 4)]
+    return points[near[np.argsort(depths[near])[len(near) // 4]]] if len(near) else None

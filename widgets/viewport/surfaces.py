@@ -1,0 +1,42 @@
+"""Chooses the surface that is fastest here."""
+
+import os
+import re
+from collections.abc import Callable
+
+from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+
+from scenewright.widgets.viewport.cpu_surface import CpuSurface
+from scenewright.widgets.viewport.frame import Frame, Surface
+
+_GL_RENDERER = 0x1F01
+_SOFTWARE = re.compile("llvmpipe|softpipe|swrast|swiftshader|software|basic render|gdi generic", re.IGNORECASE)
+
+
+def request_core_profile() -> None:
+    """Call before the application is made."""
+    wanted = QSurfaceFormat()
+    wanted.setVersion(3, 3)
+    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    wanted.setDepthBufferSize(24)
+    QSurfaceFormat.setDefaultFormat(wanted)
+
+
+def has_hardware_opengl() -> bool:
+    surface, context = QOffscreenSurface(), QOpenGLContext()
+    surface.create()
+    if not context.create() or context.format().version() < (3, 3) or not context.makeCurrent(surface):
+        return False
+    renderer = str(context.functions().glGetString(_GL_RENDERER))
+    context.doneCurrent()
+    return not _SOFTWARE.search(renderer)
+
+
+def make_surface(on_shown: Callable[[Frame], None]) -> Surface:
+    """SCENEWRIGHT_VIEWPORT=opengl or cpu overrides the choice."""
+    choice = os.environ.get("SCENEWRIGHT_VIEWPORT", "").lower()
+    if choice == "cpu" or (choice != "opengl" and not has_hardware_opengl()):
+        return CpuSurface(on_shown)
+    from scenewright.widgets.viewport.gl_surface import GlSurface
+
+    return GlSurface(on_shown)

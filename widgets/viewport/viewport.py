@@ -1,0 +1,251 @@
+"""The 3D view of the document."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from scenewright.core.arrays import Array
+from scenewright.core.scene.camera import Camera, View
+from scenewright.core.scene.framing import overview, site_view, typical_view
+from scenewright.core.scene.model import DEFAULT_UP
+from scenewright.widgets.common.background import Background
+from scenewright.widgets.common.controls import label
+from scenewright.widgets.state.overlays import Marks
+from scenewright.widgets.state.session import Session
+from scenewright.widgets.viewport.frame import Frame
+from scenewright.widgets.viewport.frusta import Frusta, point_under
+from scenewright.widgets.viewport.navigation import Navigator
+from scenewright.widgets.viewport.photo_view import photo_to_compare
+from scenewright.widgets.viewport.pilot import Pilot
+from scenewright.widgets.viewport.surfaces import make_surface
+from scenewright.widgets.viewport.wipe import Wipe
+
+_CAMERA, _HELD_OUT, _SELECTED = "#6fb1ff", "#f0b341", "#ffffff"
+_AT_REST_AFTER_MS = 120
+_HELP = "Drag to orbit · right-drag to look · W A S D Q E to fly · click a camera to look through it"
+_Align = Qt.AlignmentFlag
+
+
+class Viewport(QWidget):
+    frame_shown = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._document = session, session.document
+        self.navigator, self.surface, self.wipe = Navigator(), make_surface(self._on_shown), Wipe()
+        self.shown = {"splats": True, "cameras": True, "points": False, "depth": False}
+        self.inspecting = False
+        """Show the cameras and points, not the splats, and let a click on a camera only select it."""
+        self.frusta: Frusta | None = None
+        self._point_marks: list[Marks] = []
+        self._through: Camera | None = None
+        self._steered = False
+        self._shown_at_s: deque[float] = deque(maxlen=12)
+        self._photos, self._picker, self._builder = Background(self), Background(self), Background(self)
+        self._photos.failed.connect(session.failed)
+        self._rest = QTimer(self, singleShot=True, interval=_AT_REST_AFTER_MS)
+        self._rest.timeout.connect(self.redraw)
+        self._lay_out()
+
+        pilot = Pilot(self, self.navigator, self.wipe)
+        pilot.moved.connect(self.moved)
+        pilot.clicked.connect(self._click)
+        pilot.double_clicked.connect(lambda point: self._pick(point, self._pivot_on))
+        self._document.opened.connect(self.reset_view)
+        self._document.model_changed.connect(self._rebuild_marks)
+        self._document.splats_changed.connect(self._frame_unless_steered)
+        session.overlays.changed.connect(self._recolour)
+        session.selection.photo_changed.connect(self._follow_selection)
+
+    def _lay_out(self) -> None:
+        self._status, self._hint, self._empty = label(role="hud"), label(_HELP, "hud"), label(role="hud")
+        layout, hud = QGridLayout(self), QGridLayout()
+        layout.setContentsMargins(0, 0, 0, 0)
+        hud.setContentsMargins(10, 10, 10, 10)
+        layout.addWidget(self.surface.widget, 0, 0)
+        layout.addWidget(self.wipe, 0, 0)
+        layout.addLayout(hud, 0, 0)
+        hud.addWidget(self._status, 0, 0, _Align.AlignTop | _Align.AlignRight)
+        hud.addWidget(self._hint, 0, 0, _Align.AlignBottom | _Align.AlignHCenter)
+        hud.addWidget(self._empty, 0, 0, _Align.AlignCenter)
+        self._hint.setMinimumWidth(1)
+        for child in self.surface.widget, self._status, self._hint, self._empty:
+            child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            child.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumSize(320, 200)
+
+    def view(self) -> View:
+        ratio = self.devicePixelRatioF()
+        return self.navigator.view(round(self.width() * ratio), round(self.height() * ratio), self._through)
+
+    def set_shown(self, layer: str, shown: bool) -> None:
+        self.shown[layer] = shown
+        self.redraw()
+
+    def set_inspecting(self, inspecting: bool) -> None:
+        if inspecting != self.inspecting:
+            self.inspecting = inspecting
+            self.reset_view()
+
+    def reset_view(self) -> None:
+        self._steered = False
+        self._leave_photo()
+        self._frame_unless_steered()
+
+    def step_photo(self, step: int) -> None:
+        if self.frusta:
+            at = self.frusta.index.get(self._session.selection.photo or "", -1 if step > 0 else 0)
+            self._session.selection.select_photo(self.frusta.names[(at + step) % len(self.frusta.names)])
+
+    def moved(self) -> None:
+        """Call after changing the navigator."""
+        self._steered = True
+        self._rest.start()
+        if self._through:
+            self._session.selection.select_photo(None)
+        self.redraw()
+
+    def redraw(self) -> None:
+        if not self.isVisible():
+            return
+        overlays, selected = self._session.overlays, self._session.selection.photo
+        hidden = self.inspecting or overlays.replaces_scene or not self.shown["splats"]
+        splats, marks = None if hidden else self._document.splats, []
+        if not overlays.replaces_scene:
+            marks += self._point_marks if self.shown["points"] or not splats else []
+        marks += (each for layer in overlays.layers.values() for each in layer)
+        if self.frusta and self.shown["cameras"] and not self._through and not overlays.replaces_scene:
+            marks += self.frusta.marks(self.navigator.centre, self._line_px())
+            if selected in self.frusta.index:
+                marks.append(self.frusta.highlight(selected, _SELECTED, 2 * self._line_px()))
+        self._explain(bool(splats or marks))
+        depth_unit = self.navigator.distance * self.shown["depth"]
+        self.surface.show_frame(Frame(self.view(), splats, marks, self._rest.isActive(), depth_unit))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._rest.start()
+        self.redraw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.redraw()
+
+    def _line_px(self) -> int:
+        return max(1, round(self.devicePixelRatioF()))
+
+    def _points(self) -> Array:
+        overlays, model, splats = self._session.overlays, self._document.model, self._document.splats
+        if overlays.replaces_scene:
+            marks = [each for layer in overlays.layers.values() for each in layer]
+            return np.concatenate([np.zeros((0, 3)), *(m.points for m in marks), *(m.lines[:, 0] for m in marks)])
+        return (
+            model.points
+            if model and (len(model.points) or not splats)
+            else splats.positions
+            if splats
+            else np.zeros((0, 3))
+        )
+
+    def _rebuild_marks(self) -> None:
+        model = self._document.model
+        self._builder.request(lambda: model and Frusta(model), self._take_frusta)
+
+    def _take_frusta(self, frusta: Frusta | None) -> None:
+        model, self.frusta = self._document.model, frusta
+        self._point_marks = (
+            [Marks("", points=model.points, point_colours=model.colours, width_px=2 * self._line_px())] if model else []
+        )
+        self._recolour()
+        if self._through:
+            self._follow_selection()
+        self._frame_unless_steered()
+
+    def _recolour(self) -> None:
+        held_out = dict.fromkeys(self._document.scene.held_out if self._document.scene else (), _HELD_OUT)
+        if self.frusta:
+            self.frusta.recolour(self._session.overlays.camera_colours or held_out, _CAMERA)
+        self.redraw()
+
+    def _frame_unless_steered(self) -> None:
+        """Until the user takes over: the whole site while there are only cameras, then a photo's viewpoint."""
+        model, points = self._document.model, self._points()
+        self.navigator.up = model.up if model else self._document.scene.up if self._document.scene else DEFAULT_UP
+        if not self._steered and (model or len(points)):
+            view = overview(points, self.navigator.up, self.view().camera)
+            if model and self._document.splats and not self.inspecting:
+                view = typical_view(model)
+            elif model and self.frusta:
+                view = site_view(model, self.frusta.centres, points, self.view().camera)
+            self.navigator.go_to(view, points)
+        self.redraw()
+
+    def _follow_selection(self) -> None:
+        name, model, project = self._session.selection.photo, self._document.model, self._document.project
+        self._leave_photo()
+        view = next((view for view in model.views if view.name == name), None) if model and name else None
+        if view and project and not self.inspecting and view.name in project.photos_by_name:
+            self._steered, self._through = True, replace(view.camera, distortion=(), fisheye=False)
+            self.navigator.go_to(view, self._points())
+            self._photos.request(partial(photo_to_compare, project, view), self._show_photo)
+        self.redraw()
+
+    def _show_photo(self, loaded: tuple[Camera, QImage]) -> None:
+        self._through = loaded[0]
+        self.wipe.show_photo(loaded[1])
+        self.redraw()
+
+    def _leave_photo(self) -> None:
+        self._through = None
+        self._photos.cancel()
+        self.wipe.show_photo(None)
+
+    def _pixel(self, point: QPointF) -> Array:
+        return np.array([point.x(), point.y()]) * self.devicePixelRatioF()
+
+    def _click(self, point: QPointF) -> None:
+        if self._session.overlays.picking:
+            self._pick(point, self._session.overlays.point_picked.emit)
+        elif self.frusta and self.shown["cameras"] and not self._through:
+            self._session.selection.select_photo(
+                self.frusta.under(self.view(), self._pixel(point), self.devicePixelRatioF())
+            )
+
+    def _pick(self, point: QPointF, then: Callable[[Array], None]) -> None:
+        splats = None if self.inspecting else self._document.splats
+        points, view, pixel = self._points(), self.view(), self._pixel(point)
+        self._picker.request(
+            lambda: point_under(view, pixel, splats.positions[splats.logit_opacities > -1] if splats else points),
+            lambda found: None if found is None else then(found),
+        )
+
+    def _pivot_on(self, point: Array) -> None:
+        self.navigator.pivot_on(point)
+        self.moved()
+
+    def _explain(self, has_content: bool) -> None:
+        photo = self._session.selection.photo
+        self._hint.setText(
+            f"{photo} · drag the divider · [ and ] for other photos · Esc to leave" if self._through else _HELP
+        )
+        self._hint.setVisible(has_content and not self.inspecting and (bool(self._through) or not self._steered))
+        self._status.setVisible(has_content)
+        self._empty.setVisible(not has_content)
+        self._empty.setText("Cameras and splats appear here as they are found")
+
+    def _on_shown(self, frame: Frame) -> None:
+        now = time.monotonic()
+        if not frame.moving or (self._shown_at_s and now - self._shown_at_s[-1] > 1):
+            self._shown_at_s.clear()
+        self._shown_at_s.append(now)
+        span_s = now - self._shown_at_s[0]
+        rate = f"{(len(self._shown_at_s) - 1) / span_s:.0f} fps" if span_s else "at rest"
+        self._status.setText(
+            " · ".join(filter(None, [frame.splats and f"{len(frame.splats):,} splats", self.surface.name, rate]))
+        )
+        self.frame_shown.emit(frame)
