@@ -7,6 +7,8 @@ from typer import Argument, Option
 
 from scenewright.app.commands.reconstruct import OnDevice, ProjectPath
 from scenewright.app.terminal import AsJson, run
+from scenewright.core.errors import InputError
+from scenewright.core.formats.splats.suffixes import SPLAT_SUFFIXES
 from scenewright.core.options import Device
 
 
@@ -41,3 +43,33 @@ def export(
     from scenewright.core.stages.export import export
 
     run(lambda reporter: export(project, colmap=colmap, splats=splats, model=model, reporter=reporter), as_json)
+
+
+def convert(
+    source: Annotated[Path, Argument(metavar="IN", help="A splat file, or the folder of an unzipped SOG.")],
+    out: Annotated[Path, Argument(metavar="OUT", help=f"Its ending picks the format: {', '.join(SPLAT_SUFFIXES)}.")],
+    upright: Annotated[bool, Option("--upright", help="First turn the up that the file records to -y.")] = False,
+    scale: Annotated[float, Option(help="Scale about the origin.")] = 1.0,
+    rotate: Annotated[str, Option(metavar="X,Y,Z", help="Then turn by degrees about x, then y, then z.")] = "0,0,0",
+    translate: Annotated[str, Option(metavar="X,Y,Z", help="Then move.")] = "0,0,0",
+    degree: Annotated[int, Option(min=0, max=3, help="Drop view-dependent colour above this degree.")] = 3,
+    as_json: AsJson = False,
+) -> None:
+    """Convert between splat formats."""
+    from scenewright.core.stages.convert import convert
+
+    turn, shift = _triple("--rotate", rotate), _triple("--translate", translate)
+    run(
+        lambda reporter: convert(
+            source, out, upright=upright, scale=scale, rotate_deg=turn, translate=shift, degree=degree, reporter=reporter
+        ),
+        as_json,
+    )
+
+
+def _triple(option: str, text: str) -> tuple[float, float, float]:
+    try:
+        x, y, z = map(float, text.replace(",", " ").split())
+    except ValueError:
+        raise InputError(f"{option} {text}: give three numbers, such as 90,0,-1.5") from None
+    return x, y, z

@@ -5,7 +5,7 @@ from pathlib import Path
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.formats.images import read_image, write_image
-from scenewright.core.formats.ply import write_ply
+from scenewright.core.formats.splats.ply import write_ply
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project, Status
 from scenewright.core.scene.photo import Photo

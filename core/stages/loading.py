@@ -5,11 +5,12 @@ from pathlib import Path
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import read_image
-from scenewright.core.formats.ply import read_ply
+from scenewright.core.formats.splats.files import read_splats
+from scenewright.core.formats.splats.suffixes import is_splat_source
 from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import read_calibration, read_splat_scene
 from scenewright.core.scene.camera import Camera
-from scenewright.core.scene.model import DEFAULT_UP, Calibration, Model
+from scenewright.core.scene.model import Calibration, Model
 from scenewright.core.scene.splat_scene import SplatScene
 
 
@@ -35,8 +36,8 @@ def load_model(project: Project, number: int) -> Model:
 def load_scene(source: Path | str) -> SplatScene:
     """The splats of a project or of a splat file."""
     source = Path(source)
-    if source.is_file():
-        return SplatScene(read_ply(source), DEFAULT_UP)
+    if source.is_file() or is_splat_source(source):
+        return read_splats(source)
     project = Project.open(source)
     if receipt := project.trained.receipt():
         return read_splat_scene(project.trained.path_of(receipt))
