@@ -45,9 +45,7 @@ class Files:
         if not self._document.project or _opens_directly(paths[0]):
             self.open_paths(paths)
             return
-        box = QMessageBox(
-            self._window, windowTitle="Scenewright", text="Add these to the open project, or start a new one?"
-        )
+        box = QMessageBox(self._window, text="Add these to the open project, or start a new one?")
         box.addButton("Add to this project", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: self.add(paths))
         box.addButton("New project", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: self.open_paths(paths))
         box.addButton(QMessageBox.StandardButton.Cancel)

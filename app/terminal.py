@@ -25,7 +25,7 @@ def printable(text: str) -> str:
 
 
 def run(job: Callable[[Reporter], Any], as_json: bool) -> None:
-    """Print the dataclass that `job` returns: as JSON, or as its `str`. Ctrl-C lets it save first; a second does not."""
+    """Print the dataclass that `job` returns: as JSON, or as its `str`. Ctrl-C lets it save; a second one does not."""
     display, interrupted = _Display(), threading.Event()
 
     def interrupt(*_: object) -> None:

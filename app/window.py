@@ -21,7 +21,8 @@ from scenewright.widgets.viewport.viewport import Viewport
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.settings, self.session = Settings(), Session()
         apply_theme(self.settings.theme)
         self.files = Files(self, self.session, self.settings)
@@ -61,8 +62,9 @@ class MainWindow(QMainWindow):
         layout = column(self.messages, self._pages)
         layout.setSpacing(0)
         layout.setStretchFactor(self._pages, 1)
-        self.setCentralWidget(QWidget())
-        self.centralWidget().setLayout(layout)
+        centre = QWidget()
+        centre.setLayout(layout)
+        self.setCentralWidget(centre)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addWidget(self.job_strip, 1)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -105,7 +107,7 @@ class MainWindow(QMainWindow):
     def show_workspace(self, title: str) -> None:
         self._workspace = next(workspace for workspace in WORKSPACES if workspace.title == title)
         self._arrange()
-        (self._centres.currentWidget() if self._workspace.centre else self.viewport).setFocus()
+        (self.panels.get(self._workspace.centre) or self.viewport).setFocus()
 
     def set_light_theme(self, light: bool) -> None:
         self.settings.theme = "light" if light else "dark"

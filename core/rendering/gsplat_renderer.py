@@ -19,7 +19,7 @@ def rasterise(table: Tensor, camera: Camera, cam_from_world: Tensor, with_depth:
         quats=table[:, QUATERNION:LOGIT_OPACITY],
         scales=table[:, LOG_SCALE:QUATERNION].exp(),
         opacities=table[:, LOGIT_OPACITY].sigmoid(),
-        colors=table[:, HARMONICS:].unflatten(1, (-1, 3)),
+        colors=table[:, HARMONICS:].reshape(len(table), -1, 3),
         viewmats=cam_from_world[None],
         Ks=table.new_tensor(camera.matrix)[None],
         width=camera.width,

@@ -28,7 +28,7 @@ class PlanarPhoto(NamedTuple):
         height, width = rgba.shape[:2]
         planes = np.zeros((4, padded(height), padded(width)), np.uint8)
         planes[:, :height, :width] = rgba.transpose(2, 0, 1)
-        return cls(planes, max(1.0, np.count_nonzero(planes[3])))
+        return cls(planes, float(np.count_nonzero(planes[3])) or 1.0)
 
 
 def compare(planes: Array, photo: PlanarPhoto, ssim_weight: float, d_planes: Array) -> tuple[float, float]:

@@ -8,20 +8,21 @@ from scenewright.core.scene.splats import LOG_SCALE, LOGIT_OPACITY, QUATERNION
 
 _MIN_OPACITY = 0.02
 _MAX_SPLIT_SHARE = 0.4
-_OFFSET = 0.8
+_OFFSET = 1.0
 _LONG = 0.6
 _SHORT = 0.85
-_CHILD_OPACITY = 0.7
-_SEEN_POWER = 0.5
+_CHILD_OPACITY = 0.8
+_SEEN_POWER = 0.25
 _FADE = 0.0
-_SIZE_POWER = 0.0
+_MAX_SIZE = 100.0
 
 
-def densify(geometry: Array, statistics: Array, target: int) -> tuple[Array, Array]:
+def densify(geometry: Array, statistics: Array, target: int, distances: Array) -> tuple[Array, Array]:
     """Drop what is transparent, then split what the pixels pull at most, until there are about `target` splats.
 
     Returns each new row's parent and its geometry. Children stay next to each other, and so in spatial order.
     """
+    geometry[:, LOG_SCALE:QUATERNION] = np.minimum(geometry[:, LOG_SCALE:QUATERNION], np.log(_MAX_SIZE * distances)[:, None])
     opacity = 1 / (1 + np.exp(-geometry[:, LOGIT_OPACITY].clip(-20, 20)))
     copies = ((opacity > _MIN_OPACITY) & np.isfinite(geometry.sum(axis=1))).astype(np.int64)
     if not copies.any():
@@ -38,7 +39,7 @@ def densify(geometry: Array, statistics: Array, target: int) -> tuple[Array, Arr
     children, offsets = _halves(geometry[halved], opacity[halved])
     geometry = geometry[parents]
     if _FADE:
-        geometry[:, LOGIT_OPACITY] = _logit((opacity[parents] - _FADE).clip(0.005, 0.9999))
+        geometry[:, LOGIT_OPACITY] = _logit((opacity[parents] * (1 - _FADE)).clip(0.005, 0.9999))
     for side, sign in enumerate((1, -1)):
         geometry[first_children + side] = children
         geometry[first_children + side, :LOG_SCALE] += sign * offsets

@@ -13,18 +13,8 @@ _DENSIFY_UNTIL = 0.7
 _FULL_SIZE_FROM = 0.6
 _COARSEST_PIXELS = 160 * 100
 _DEGREE_EVERY = 0.15
-_POS0, _POS1, _SCALE, _QUAT, _OPACITY, _DC, _REST, _END, _B1, _B2 = (
-    8e-4,
-    2e-5,
-    0.015,
-    0.004,
-    0.05,
-    0.01,
-    0.001,
-    0.2,
-    0.9,
-    0.99,
-)
+_POS0, _POS1, _SCALE, _QUAT, _OPACITY = 1.2e-3, 2e-5, 0.015, 0.004, 0.05
+_DC, _REST, _END, _B1, _B2 = 0.01, 0.002, 0.2, 0.85, 0.99
 _GROW = 1.0
 _RES = 1.0
 

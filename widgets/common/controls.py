@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from scenewright.widgets.common.theme import icon
 
@@ -30,6 +30,16 @@ def button(text: str, pressed: Callable[[], object], icon_name: str = "", primar
         made.setIcon(icon(icon_name, "on_accent" if primary else ""))
     made.setProperty("primary", primary)
     made.clicked.connect(lambda: pressed())
+    return made
+
+
+def tool_button(text: str, icon_name: str, pressed: Callable[[bool], object], checkable: bool = False) -> QToolButton:
+    """Flat. `pressed` is told whether it is checked."""
+    made = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    made.setText(text)
+    made.setIcon(icon(icon_name))
+    made.setCheckable(checkable)
+    made.clicked.connect(lambda: pressed(made.isChecked()))
     return made
 
 

@@ -17,7 +17,8 @@ class JobStrip(QWidget):
         self._jobs = jobs
         self._task, self._detail, self._left = label("Ready", "heading"), label(role="muted"), label(role="muted")
         self._detail.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._bar = QProgressBar(textVisible=False, maximum=_STEPS, minimumWidth=260, maximumWidth=260)
+        self._bar = QProgressBar(textVisible=False, maximum=_STEPS)
+        self._bar.setFixedWidth(260)
         self.cancel_button = button("Cancel", self._cancel)
         layout = row(self._task, self._detail, self._left, self._bar, self.cancel_button)
         layout.setStretchFactor(self._detail, 1)

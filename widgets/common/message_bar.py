@@ -1,9 +1,9 @@
 """Errors and notices, above the view, without a dialog in the way."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QMessageBox, QToolButton
+from PySide6.QtWidgets import QFrame, QMessageBox
 
-from scenewright.widgets.common.controls import label, row
+from scenewright.widgets.common.controls import label, row, tool_button
 from scenewright.widgets.common.theme import icon
 
 _KEPT = 1000
@@ -11,13 +11,14 @@ _KEPT = 1000
 
 class MessageBar(QFrame):
     def __init__(self) -> None:
-        super().__init__(objectName="messageBar", visible=False)
+        super().__init__()
+        self.setObjectName("messageBar")
+        self.hide()
         self.messages: list[str] = []
         self._icon, self._text = label(), label(wrap=True)
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._earlier, close = QToolButton(), QToolButton(icon=icon("close"), toolTip="Dismiss")
-        self._earlier.clicked.connect(self._show_all)
-        close.clicked.connect(self.dismiss)
+        self._earlier = tool_button("", "format-list-bulleted", lambda _: self._show_all())
+        close = tool_button("Dismiss", "close", lambda _: self.dismiss())
         layout = row(self._icon, self._text, self._earlier, close, margin=6)
         layout.setStretchFactor(self._text, 1)
         self.setLayout(layout)
@@ -41,7 +42,7 @@ class MessageBar(QFrame):
         self.show()
 
     def _show_all(self) -> None:
-        box = QMessageBox(self, windowTitle="Messages", textFormat=Qt.TextFormat.PlainText)
+        box = QMessageBox(self, textFormat=Qt.TextFormat.PlainText)
         box.setText("\n\n".join(self.messages[-8:]))
         box.setDetailedText("\n".join(self.messages))
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -74,4 +74,4 @@ def _draw_lines(pixels: Array, view: View, marks: Marks, stride: int) -> None:
     places = (ends[..., :2] / ends[..., 2:] - 0.5).clip(-1e6, 1e6) * (1 << _FRACTION_BITS)
     colour = QColor(marks.colour)
     bgra = colour.blue(), colour.green(), colour.red(), 255
-    cv2.polylines(pixels, places.astype(np.int32), False, bgra, marks.width_px, cv2.LINE_AA, _FRACTION_BITS)  # type: ignore[call-overload]
+    cv2.polylines(pixels, places.astype(np.int32), False, bgra, marks.width_px, cv2.LINE_AA, _FRACTION_BITS)

@@ -98,7 +98,7 @@ class MarksProgram:
         self._buffers: dict[Marks, list[tuple[str, Any, Any]]] = {}
 
     def draw(self, view: View, all_marks: list[Marks]) -> None:
-        kept = {marks: self._buffers.pop(marks, None) or _upload(marks) for marks in all_marks}
+        kept = {marks: self._buffers.pop(marks, []) or _upload(marks) for marks in all_marks}
         for _, *buffers in (part for parts in self._buffers.values() for part in parts):
             for buffer in buffers:
                 buffer.delete()

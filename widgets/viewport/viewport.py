@@ -154,7 +154,7 @@ class Viewport(QWidget):
 
     def _rebuild_marks(self) -> None:
         model = self._document.model
-        self._builder.request(lambda: model and Frusta(model), self._take_frusta)
+        self._builder.request(lambda: Frusta(model) if model else None, self._take_frusta)
 
     def _take_frusta(self, frusta: Frusta | None) -> None:
         model, self.frusta = self._document.model, frusta
@@ -206,7 +206,7 @@ class Viewport(QWidget):
         self.wipe.show_photo(None)
 
     def _pixel(self, point: QPointF) -> Array:
-        return np.array([point.x(), point.y()]) * self.devicePixelRatioF()
+        return np.array((point * self.devicePixelRatioF()).toTuple())
 
     def _click(self, point: QPointF) -> None:
         if self._session.overlays.picking:
@@ -246,6 +246,6 @@ class Viewport(QWidget):
         span_s = now - self._shown_at_s[0]
         rate = f"{(len(self._shown_at_s) - 1) / span_s:.0f} fps" if span_s else "at rest"
         self._status.setText(
-            " · ".join(filter(None, [frame.splats and f"{len(frame.splats):,} splats", self.surface.name, rate]))
+            " · ".join(filter(None, [f"{len(frame.splats):,} splats" if frame.splats else "", self.surface.name, rate]))
         )
         self.frame_shown.emit(frame)

@@ -62,8 +62,8 @@ _RED, _GREEN, _BLUE, _DEPTH, _LIGHT, _BEHIND = (LANES * index for index in range
 _PATCH_STATE = 6 * LANES
 _TILE_STATE = _PATCHES * _PATCH_STATE
 
-_PATCH_X = np.tile(np.arange(0, TILE, PATCH, np.float32), TILE_PATCHES)
-_PATCH_Y = np.repeat(np.arange(0, TILE, PATCH, np.float32), TILE_PATCHES)
+_PATCH_X = np.tile(np.arange(0, TILE, PATCH, dtype=np.float32), TILE_PATCHES)
+_PATCH_Y = np.repeat(np.arange(0, TILE, PATCH, dtype=np.float32), TILE_PATCHES)
 
 # Lanes of an entry's gradient. With (u, v) = CONIC d and q the gradient of log alpha, they sum over pixels:
 # q u, q v, q u u, q u v, q v v, q, the gradients of the four channels, |q u| and |q v|.

@@ -64,18 +64,11 @@ class Projector(NamedTuple):
 
     @classmethod
     def of(cls, view: View) -> "Projector":
-        camera, rotation = view.camera, view.rotation.astype(float)
-        return cls(
-            tuple(map(tuple, rotation.tolist())),  # type: ignore[arg-type]
-            tuple(map(tuple, rotation.T.tolist())),  # type: ignore[arg-type]
-            tuple(view.cam_from_world[:3, 3].astype(float).tolist()),
-            *map(float, (camera.fx, camera.fy, camera.cx, camera.cy)),
-            int(camera.width),
-            int(camera.height),
-            dilation_px2=DILATION_PX2,
-            smoothing_px2=0.0,
-            thinning=MIN_ALPHA,
-        )
+        camera, pose = view.camera, view.cam_from_world.astype(float)
+        frames = tuple(map(tuple, pose[:3, :3].tolist())), tuple(map(tuple, pose[:3, :3].T.tolist()))
+        lens = map(float, (camera.fx, camera.fy, camera.cx, camera.cy))
+        size = int(camera.width), int(camera.height)
+        return cls._make((*frames, tuple(pose[:3, 3].tolist()), *lens, *size, DILATION_PX2, 0.0, MIN_ALPHA))
 
 
 @inlined

@@ -65,7 +65,7 @@ class _PhotoList(QAbstractListModel):
 
     @staticmethod
     def _filled(thumbnail: QPixmap | None) -> QPixmap:
-        size = 2 * _THUMBNAIL
+        size = _THUMBNAIL * 2
         if not thumbnail:
             thumbnail = QPixmap(size)
             thumbnail.fill(colour("raised"))
@@ -82,7 +82,8 @@ class PhotosPanel(QWidget):
         super().__init__()
         self._document, self._selection = session.document, session.selection
         self._photos = _PhotoList(session, self)
-        self.list = QListView(uniformItemSizes=True, iconSize=_THUMBNAIL, spacing=2)
+        self.list = QListView(uniformItemSizes=True, spacing=2)
+        self.list.setIconSize(_THUMBNAIL)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.list.setModel(self._photos)

@@ -26,7 +26,9 @@ class WelcomePage(QWidget):
             button("Try the demo", open_demo, "play"),
         )
         buttons[1].setMinimumHeight(buttons[0].sizeHint().height())
-        zone = QFrame(objectName="dropZone", minimumWidth=620, minimumHeight=320)
+        zone = QFrame()
+        zone.setObjectName("dropZone")
+        zone.setMinimumSize(620, 320)
         zone.setLayout(column(STRETCH, *texts, label(), row(STRETCH, *buttons, STRETCH), STRETCH, margin=24))
 
         self._heading, self._recent = label("Recent", "dock"), QListWidget()

@@ -1,0 +1,1 @@
+"""The main job: its steps, options and results."""

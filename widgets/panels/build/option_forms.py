@@ -1,0 +1,83 @@
+"""Forms for the options of calibration and training."""
+
+from dataclasses import replace
+from enum import StrEnum
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QWidget
+
+from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, TrainingOptions
+
+Options = TypeVar("Options", CalibrationOptions, TrainingOptions)
+
+
+class OptionForm(QWidget, Generic[Options]):
+    """Edits some fields of an options object, and leaves the others as they were given."""
+
+    changed = Signal()
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self._options: Options = options
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._setters: dict[str, Any] = {}
+
+    @property
+    def options(self) -> Options:
+        return self._options
+
+    def show_options(self, options: Options) -> None:
+        for field, setter in self._setters.items():
+            setter(getattr(options, field))
+        self._options = options
+
+    def add_choice(self, field: str, title: str, kind: type[StrEnum]) -> None:
+        box, values = QComboBox(), list(kind)
+        box.addItems([value.value.replace("_", " ").replace("-", " ") for value in values])
+        box.currentIndexChanged.connect(lambda index: self._set(field, values[index]))
+        self._setters[field] = lambda value: box.setCurrentIndex(values.index(value))
+        self._form.addRow(title, box)
+
+    def add_flag(self, field: str, title: str) -> None:
+        box = QCheckBox(title)
+        box.toggled.connect(lambda checked: self._set(field, checked))
+        self._setters[field] = box.setChecked
+        self._form.addRow(box)
+
+    def add_number(self, field: str, title: str, span: range, unset: tuple[str, int | None], suffix: str = "") -> None:
+        """One step below `span` the box shows `unset`'s text, and the field takes its value."""
+        box = QSpinBox(minimum=span.start - span.step, maximum=span.stop, singleStep=span.step, suffix=suffix)
+        box.setSpecialValueText(unset[0])
+        box.setGroupSeparatorShown(True)
+        box.valueChanged.connect(
+            lambda value: self._set(field, unset[1] if value == box.minimum() else max(value, span.start))
+        )
+        self._setters[field] = lambda value: box.setValue(round(value) if value else box.minimum())
+        self._form.addRow(title, box)
+
+    def _set(self, field: str, value: Any) -> None:
+        self._options = replace(self._options, **{field: value})
+        self.changed.emit()
+
+
+def calibration_form() -> OptionForm[CalibrationOptions]:
+    form = OptionForm(CalibrationOptions())
+    form.add_choice("lens", "Lens", Lens)
+    form.add_choice("intrinsics", "Intrinsics", Intrinsics)
+    form.add_choice("mapper", "Mapper", Mapper)
+    form.add_flag("unordered", "Photos are in no order")
+    form.show_options(form.options)
+    return form
+
+
+def training_form() -> OptionForm[TrainingOptions]:
+    form = OptionForm(TrainingOptions())
+    form.add_number("seconds", "Time", range(10, 86_400, 10), ("automatic", None), " s")
+    form.add_number("max_splats", "Splats", range(10_000, 100_000_000, 10_000), ("automatic", None))
+    form.add_number("holdout_every", "Hold out 1 in", range(2, 1000), ("none", 0))
+    form.add_choice("device", "Device", Device)
+    form.add_flag("refine_poses", "Refine poses")
+    form.show_options(form.options)
+    return form

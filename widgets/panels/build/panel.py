@@ -1,0 +1,129 @@
+"""One button that does whatever is left to do, above the state and options of each step."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from scenewright.core.options import TrainingOptions
+from scenewright.core.project.project import Project, Status
+from scenewright.core.stages.deferred import deferred
+from scenewright.core.stages.summaries import CalibrationSummary, TrainingSummary
+from scenewright.widgets.common.controls import STRETCH, button, column, label, row, tool_button
+from scenewright.widgets.common.theme import icon
+from scenewright.widgets.panels.build.loss_plot import LossPlot
+from scenewright.widgets.panels.build.option_forms import calibration_form, training_form
+from scenewright.widgets.state.session import Session
+
+_LOOKS = {
+    Status.MISSING: ("circle-outline", "muted", ""),
+    Status.STALE: ("alert-circle-outline", "warning", "out of date"),
+    Status.CURRENT: ("check-circle", "good", ""),
+}
+
+
+class _Step(QWidget):
+    def __init__(self, title: str, form: QWidget | None = None, *buttons: QWidget) -> None:
+        super().__init__()
+        self._icon, self._state, self._text = label(), label(role="warning"), label(role="muted", wrap=True)
+        heading, details = row(self._icon, label(title, "heading"), self._state, STRETCH), QWidget(visible=False)
+        if form:
+            details.setLayout(column(form, row(STRETCH, *buttons)))
+            heading.addWidget(tool_button("Options", "tune-variant", details.setVisible, checkable=True))
+        body = column(self._text, details)
+        body.setContentsMargins(26, 0, 0, 6)
+        self.setLayout(column(heading, body))
+
+    def show_state(self, status: Status, text: str) -> None:
+        icon_name, tone, words = _LOOKS[status]
+        self._icon.setPixmap(icon(icon_name, tone).pixmap(18, 18))
+        self._state.setText(words)
+        self._text.setText(text)
+
+
+class BuildPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(minimumWidth=290)
+        self._document, self._jobs = session.document, session.jobs
+        self._calibration_form, self._training_form, self._plot = calibration_form(), training_form(), LossPlot()
+        self.build_button = button("Build scene", self.build, "play", primary=True)
+        self.build_button.setShortcut("Ctrl+B")
+        self.build_button.setToolTip("Calibrate and train, as far as needed (Ctrl+B)")
+        self._calibrate_button, self._train_button = (
+            button("Calibrate now", self.calibrate),
+            button("Train afresh", self.train),
+        )
+        self._photos = _Step("Photos")
+        self._cameras = _Step("Cameras", self._calibration_form, self._calibrate_button)
+        self._splats = _Step("Splats", self._training_form, self._train_button)
+        self.setLayout(
+            column(self.build_button, self._photos, self._cameras, self._splats, self._plot, STRETCH, margin=12)
+        )
+
+        self._shown_options: tuple[object, object] | None = None
+        self._document.losses_changed.connect(lambda: self._plot.show_losses(self._document.losses))
+        for signal in self._document.project_changed, self._document.decisions_changed, self._document.model_changed:
+            signal.connect(self._refresh)
+        for signal in (
+            self._jobs.started,
+            self._jobs.finished,
+            self._calibration_form.changed,
+            self._training_form.changed,
+        ):
+            signal.connect(self._refresh)
+        self._plot.show_losses(self._document.losses)
+        self._refresh()
+
+    def build(self) -> None:
+        options = self._calibration_form.options, self._training_options()
+        self._jobs.start("Building the scene", deferred("build:build", self._document.path, (), *options))
+
+    def calibrate(self) -> None:
+        self._jobs.start(
+            "Calibrating",
+            deferred("calibrate:calibrate", self._document.path, self._calibration_form.options, redo=True),
+        )
+
+    def train(self) -> None:
+        self._jobs.start("Training", deferred("train:train", self._document.path, self._training_options(), redo=True))
+
+    def _training_options(self) -> TrainingOptions:
+        options = self._training_form.options
+        return replace(options, model=self._document.model_number, steps=None if options.seconds else options.steps)
+
+    def _refresh(self) -> None:
+        project, idle = self._document.project, not self._jobs.running
+        cameras, splats = self._show_project(project) if project else self._show_no_project()
+        done = cameras is splats is Status.CURRENT
+        self.build_button.setText("Building…" if not idle else "Scene is up to date" if done else "Build scene")
+        self.build_button.setEnabled(bool(project) and idle and not done)
+        self._calibrate_button.setEnabled(bool(project) and idle)
+        self._train_button.setEnabled(idle and cameras is Status.CURRENT)
+
+    def _show_no_project(self) -> tuple[Status, Status]:
+        for step in self._photos, self._cameras, self._splats:
+            step.show_state(Status.MISSING, "")
+        return Status.MISSING, Status.MISSING
+
+    def _show_project(self, project: Project) -> tuple[Status, Status]:
+        stored = project.calibration_options(), project.training_options()
+        if (project.path, stored) != self._shown_options:
+            before, self._shown_options = self._shown_options, (project.path, stored)
+            self._calibration_form.show_options(stored[0])
+            if project.trained.receipt() or not before or before[0] != project.path:
+                self._training_form.show_options(stored[1])
+        cameras, splats = project.calibration_status(), project.training_status()
+        if project.solved.receipt() and self._calibration_form.options != stored[0]:
+            cameras = Status.STALE
+        if splats is Status.CURRENT and (cameras is Status.STALE or self._training_options() != stored[1]):
+            splats = Status.STALE
+
+        self._photos.show_state(
+            Status.CURRENT, f"{len(project.photos):,} from {', '.join(f.name for f in project.folders)}"
+        )
+        solved, trained = project.calibration(), project.trained.receipt()
+        self._cameras.show_state(
+            cameras,
+            str(replace(CalibrationSummary(**solved[0].summary), unregistered={})) if solved else "Not yet placed",
+        )
+        self._splats.show_state(splats, str(TrainingSummary(**trained.summary)) if trained else "Not yet trained")
+        return cameras, splats
