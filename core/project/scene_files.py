@@ -6,16 +6,22 @@ from typing import Any
 
 import h5py
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
+from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.project.hdf5 import reading, writing
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.checkpoint import Checkpoint, OptimiserState
+from scenewright.core.scene.georeference import Georeference
 from scenewright.core.scene.model import Calibration, Model
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 
 _CALIBRATION, _SPLATS = "calibration.h5", "splats.h5"
 _COEFFICIENTS = 8
+GEOREFERENCE = "georeference.json"
+"""In the folder of a COLMAP model."""
 
 
 def _write_views(group: Any, views: list[View]) -> None:
@@ -45,6 +51,18 @@ def write_calibration(folder: Path, calibration: Calibration) -> None:
             group = file.create_group(f"models/{index}")
             _write_views(group, model.views)
             group.update(points=model.points, colours=model.colours, up=model.up, error_px=model.error_px)
+            if model.georeference:
+                stored = TypeAdapter(Georeference).dump_json(model.georeference, indent=1)
+                write_atomically(folder / str(index) / GEOREFERENCE, stored)
+
+
+def read_georeference(model_folder: Path) -> Georeference | None:
+    """That of a stored or exported COLMAP model."""
+    path = model_folder / GEOREFERENCE
+    try:
+        return TypeAdapter(Georeference).validate_json(path.read_bytes()) if path.exists() else None
+    except ValidationError as error:
+        raise InputError(f"{path}: damaged ({error.errors()[0]['msg']})") from None
 
 
 def read_calibration(folder: Path) -> Calibration:
@@ -57,8 +75,9 @@ def read_calibration(folder: Path) -> Calibration:
                 group["colours"][()],
                 group["up"][()],
                 float(group["error_px"][()]),
+                read_georeference(folder / str(index)),
             )
-            for group in groups
+            for index, group in enumerate(groups)
         ]
         return Calibration(models, json.loads(file["unregistered"][()]))
 

@@ -7,6 +7,7 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.progress import Preview
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.georeference import Georeference
 
 DEFAULT_UP = np.array([0.0, -1.0, 0.0])
 """Up in COLMAP's cameras, and so in most splat files. Calibration turns its models to match."""
@@ -22,6 +23,7 @@ class Model:
     up: Array
     error_px: float = 0.0
     """Mean reprojection error."""
+    georeference: Georeference | None = None
 
 
 @dataclass(frozen=True, eq=False)
