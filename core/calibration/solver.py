@@ -73,8 +73,13 @@ def finish(rough: Rough, graph: MatchGraph, ties: Mapping[Pair, Array], reporter
 
 def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Seed | None = None) -> list[RoughModel]:
     models = map_globally(problem, reporter) if mapper is Mapper.GLOBAL else map_incrementally(problem, reporter, seed)
-    models = [model for model in models if model.num_points3D() >= _MIN_POINTS]
-    return [with_best_principal_point(model) for model in sorted(models, key=lambda model: -model.num_reg_images())]
+    kept, placed = [], set[int]()
+    for model in sorted(models, key=lambda model: -model.num_reg_images()):
+        # A false start can leave a model whose photos are all in a larger one.
+        if model.num_points3D() >= _MIN_POINTS and not placed.issuperset(model.reg_image_ids()):
+            kept.append(with_best_principal_point(model))
+            placed.update(model.reg_image_ids())
+    return kept
 
 
 def _separate_intrinsics_if_better(

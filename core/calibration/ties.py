@@ -15,10 +15,12 @@ from scenewright.core.calibration.refinement import complete
 from scenewright.core.calibration.resection import resect
 from scenewright.core.calibration.seeding import Posed, Seed, plant, poses_of
 from scenewright.core.formats.colmap import Reconstruction
+from scenewright.core.geometry.poses import unit
 from scenewright.core.scene.matches import Pair
 
-_TOLERANCE_RAD = 0.03
+_CLICK_RAD, _BORROWED_RAD = 0.003, 0.03  # the error of a click, and that which a borrowed depth causes
 _NEIGHBOURS = 3
+_WAYS = np.vstack([np.eye(3), -np.eye(3)])
 
 
 def joined_by_ties(models: list[Reconstruction], cache: Any, ties: Mapping[Pair, Array]) -> list[Reconstruction]:
@@ -28,8 +30,8 @@ def joined_by_ties(models: list[Reconstruction], cache: Any, ties: Mapping[Pair,
         homes, pixels = _homes(models, pair), waiting.pop(pair).reshape(-1, 2, 2).astype(float)
         side = int(homes[1] < homes[0])
         host, guest = models[homes[side]], models[homes[1 - side]] if homes[1 - side] < len(models) else None
-        points = _lifted(host, pair[side], pixels[:, side])
-        if added := _placed(guest, cache, pair[1 - side], pixels[:, 1 - side], points):
+        points, host_pose = _lifted(host, pair[side], pixels[:, side]), host.image(pair[side] + 1).cam_from_world()
+        if added := _placed(guest, cache, pair[1 - side], pixels[:, 1 - side], points, host_pose):
             models[homes[side]] = merged = pycolmap.Reconstruction()
             plant(merged, cache, added | poses_of(host))
             complete(merged, cache, principal_point=False)
@@ -59,10 +61,33 @@ def _lifted(model: Reconstruction, photo: int, pixels: Array) -> Array:
     return points
 
 
-def _placed(guest: Reconstruction | None, cache: Any, photo: int, pixels: Array, points: Array) -> Seed:
+def _fitted_pose(flat: Array, points: Array, host_pose: Any) -> Any | None:
+    """The points' directions from the host camera are exact and their depths rough, so the two weigh differently."""
+    from scipy.optimize import least_squares
+    from scipy.spatial.transform import Rotation
+
+    rays, host_centre = unit(np.column_stack([flat, np.ones(len(flat))])), host_pose.inverse().translation
+
+    def pose_of(values: Array) -> Any:
+        return pycolmap.Rigid3d(pycolmap.Rotation3d(values[:3]), values[3:])
+
+    def residuals(values: Array) -> Array:
+        directions = unit(pose_of(values) * points)
+        planes = unit(np.cross(pose_of(values) * host_centre, directions))
+        return np.append(np.sum(planes * rays, axis=1) / _CLICK_RAD, (directions - rays) / _BORROWED_RAD)
+
+    starts = [pose for pose in (resect(flat, points, _BORROWED_RAD),) if pose is not None]
+    step = 0.05 * np.median(np.linalg.norm(points - host_centre, axis=1))
+    starts += [pycolmap.Rigid3d(host_pose.rotation, host_pose.translation + step * way) for way in _WAYS]
+    vectors = (np.append(Rotation.from_quat(pose.rotation.quat).as_rotvec(), pose.translation) for pose in starts)
+    best = min((least_squares(residuals, start, loss="soft_l1") for start in vectors), key=lambda fit: fit.cost)
+    return pose_of(best.x) if np.quantile(np.abs(best.fun[: len(points)]), 0.8) < 3 else None
+
+
+def _placed(guest: Reconstruction | None, cache: Any, photo: int, pixels: Array, points: Array, host_pose: Any) -> Seed:
     """The photo, and the model that holds it if any, in the frame of `points`. Empty if the ties agree on no pose."""
     camera = guest.image(photo + 1).camera if guest else cache.camera(cache.image(photo + 1).camera_id)
-    pose = resect(camera.cam_from_img(pixels), points, _TOLERANCE_RAD) if len(points) else None
+    pose = _fitted_pose(camera.cam_from_img(pixels), points, host_pose) if len(points) else None
     if pose is None:
         return {}
     if guest is None:

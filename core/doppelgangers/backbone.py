@@ -9,7 +9,8 @@ from collections import defaultdict
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.doppelgangers.links import Links
+from scenewright.core.doppelgangers.links import FIRM_INLIERS, Links
+from scenewright.core.doppelgangers.placement import Placement
 from scenewright.core.geometry.components import component_labels
 
 _MIN_CHAINED_SHARE, _MIN_CHAINED = 0.12, 5
@@ -48,12 +49,18 @@ class Backbone:
     def beyond(self, member: int) -> Array:
         """A mask of the photos that would come away if this link of the backbone were cut."""
         child = max(self.links.keys[member], key=lambda photo: self._entry[photo])
-        return (self._entry >= self._entry[child]) & (self._entry < self._entry[child] + self._size[child])
+        beyond: Array = (self._entry >= self._entry[child]) & (self._entry < self._entry[child] + self._size[child])
+        return beyond
 
     def crossing(self, member: int) -> Array:
         """A mask of the links that follow from the backbone only by way of this one."""
         crossing: Array = self.follows & np.not_equal(*self.beyond(member)[self.links.pairs.T])
         return crossing
+
+    def broken_in(self, placement: Placement) -> list[int]:
+        """Its firm links that the poses do not fit: weaker links have overruled them."""
+        firm = self.is_member & placement.together & (self.links.inliers >= FIRM_INLIERS)
+        return [link for link in np.flatnonzero(firm).tolist() if not placement.fits(link)]
 
     def _chained(self, tracks: Array) -> Array:
         chained = self.links.sum_by_link(np.equal(*tracks[self.links.ends.T]))

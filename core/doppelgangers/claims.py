@@ -9,6 +9,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.doppelgangers import wording
 from scenewright.core.doppelgangers.clashes import Clash, find_clashes
 from scenewright.core.doppelgangers.detection import Findings
+from scenewright.core.doppelgangers.links import FIRM_INLIERS
 from scenewright.core.doppelgangers.placement import Placement
 from scenewright.core.doppelgangers.priors import triplet_strength
 from scenewright.core.doppelgangers.trial import Outcome
@@ -19,8 +20,6 @@ from scenewright.core.scene.review import DOUBTFUL, Claim
 _CONTRADICTED = 0.9
 _JUST_BELOW_DOUBTFUL = 0.45
 _WORTH_SHOWING, _MAX_SUPPORTS = 0.2, 50
-_FIRM_INLIERS = 60
-"""A pair with fewer may be wrong by chance, with no look-alike behind it."""
 _FIRM_CELLS = 10
 _CLOSE_CALL = 0.5  # a rival's weight over that of the link it lost to
 _MIN_SHARED_TRACKS = 3
@@ -60,11 +59,14 @@ class _Judge:
         self.links, priors = self.evidence.links, self.evidence.priors
         self.is_judged = priors.accepted | priors.rejected
         self.contradicts = findings.outcome == Outcome.CONTRADICTS
-        self.final, clashes = findings.placement, findings.clashes
-        if models:
-            self.final = Placement(self.links, models, self.backbone.core)
-        if models and not (used & self.contradicts).any():
-            clashes = find_clashes(self.final)
+        self.final = Placement(self.links, models, self.backbone.core)
+        clashes, self.broken = findings.clashes, []
+        # Where contradicting links were used, they are to blame for what is wrong with the result.
+        blamed = np.flatnonzero(used & self.contradicts & (self.links.inliers >= FIRM_INLIERS))
+        if not any(map(self.final.fits, blamed.tolist())):
+            self.broken = self.backbone.broken_in(self.final)
+            if (used & ~self.backbone.follows).any():
+                clashes = [*clashes, *find_clashes(Placement(self.links, models, used))]
         self.clashes: dict[int, Clash] = self.evidence.culprits(self.backbone, clashes)
         self.rivals = self._rivals()
         self.suspicion = self._suspicion()
@@ -72,7 +74,7 @@ class _Judge:
     def _rivals(self) -> dict[int, int]:
         """For links of the backbone, the strongest contradicting link that would have taken their place."""
         weight, rivals = self.backbone.weight, {}
-        firm = np.flatnonzero(self.contradicts & ~self.is_judged & (self.links.inliers >= _FIRM_INLIERS))
+        firm = np.flatnonzero(self.contradicts & ~self.is_judged & (self.links.inliers >= FIRM_INLIERS))
         for link in firm[np.argsort(weight[firm])].tolist():
             if path := [step for step in self.backbone.path(*self.links.keys[link]) if not self.is_judged[step]]:
                 rivals[path[np.argmin(weight[path])]] = link
@@ -82,7 +84,7 @@ class _Judge:
         overlaps, priors, outcome = self.evidence.overlaps, self.evidence.priors, self.findings.outcome
         # Photos far apart conflict by parallax alone, so conflict counts in full only where much rests on the link.
         carries = self.backbone.is_member | (outcome == Outcome.UNTESTED)
-        firm = carries & (self.links.inliers >= 2 * _FIRM_INLIERS) & (overlaps.conflicting_cells >= _FIRM_CELLS)
+        firm = carries & (self.links.inliers >= 2 * FIRM_INLIERS) & (overlaps.conflicting_cells >= _FIRM_CELLS)
         remote = np.nan_to_num(priors.remoteness) / (np.nan_to_num(priors.remoteness) + 30)
         suspicion: Array = np.where(carries, 1.6, 0.4) * (overlaps.conflict + remote)
         suspicion = np.minimum(suspicion, np.where(firm, 0.85, _JUST_BELOW_DOUBTFUL))
@@ -92,9 +94,10 @@ class _Judge:
             suspicion[link] = max(suspicion[link], min(0.85, ratio / (ratio + _CLOSE_CALL)))
         for link, clash in self.clashes.items():
             suspicion[link] = max(suspicion[link], min(0.85, DOUBTFUL + clash.excess / 2))
-        if (self.contradicts & (self.links.inliers >= 2 * _FIRM_INLIERS)).any():
+        suspicion[self.broken] = np.maximum(suspicion[self.broken], DOUBTFUL)
+        if (self.contradicts & (self.links.inliers >= 2 * FIRM_INLIERS)).any():
             # The scene is known to repeat itself, so a link that nothing could test is not to be relied on.
-            untested = (outcome == Outcome.UNTESTED) & (self.links.inliers >= _FIRM_INLIERS)
+            untested = (outcome == Outcome.UNTESTED) & (self.links.inliers >= FIRM_INLIERS)
             suspicion[untested] = np.maximum(suspicion[untested], DOUBTFUL)
         suspicion[self.contradicts] = _CONTRADICTED + (1 - _CONTRADICTED) * overlaps.conflict[self.contradicts]
         scored: Array = np.fmax(suspicion, 1 - priors.score)
@@ -106,7 +109,8 @@ class _Judge:
         doubted = self.backbone.follows & (
             self.suspicion >= np.where(self.backbone.is_member, _WORTH_SHOWING, DOUBTFUL)
         )
-        for link in sorted(np.flatnonzero(doubted & ~taken), key=lambda link: -self.suspicion[link])[:_MAX_SUPPORTS]:
+        rows = np.flatnonzero(doubted & ~taken)
+        for link in rows[np.argsort(-self.suspicion[rows])[:_MAX_SUPPORTS]].tolist():
             if not taken[link]:
                 taken[link] = True
                 others = np.flatnonzero(self.backbone.crossing(link) & ~taken & self.backbone.is_member[link])
@@ -119,7 +123,7 @@ class _Judge:
         unproven = (self.findings.outcome > Outcome.FITS) | (~self.backbone.follows & (self.suspicion >= DOUBTFUL))
         chosen = unproven | self.is_judged
         kind = np.select(
-            [priors.rejected, priors.accepted, self.evidence.scored_false], [5, 6, 7], self.findings.outcome
+            [priors.rejected, priors.accepted, self.evidence.scored_false], [-1, -2, -3], self.findings.outcome
         )
         rows = np.flatnonzero(chosen[links.link_of])
         owner, joined = links.link_of[rows], np.sort(self.backbone.tracks[links.ends[rows]], axis=1)
@@ -162,11 +166,15 @@ class _Judge:
         in_model = any(map(self.final.fits, group[:_PROBES]))
         if not self.contradicts[link]:
             in_model = bool(self.final.together[link])
+        overruled = [wording.OVERRULED] * (link in self.broken)
         return Claim(
             self.links.keys[link],
             round(float(self.suspicion[link]), 3),
             round(float(impact), 4),
-            tuple(wording.evidence(self.findings, link, strength, self.rivals.get(link), self.clashes.get(link))),
+            (
+                *overruled,
+                *wording.evidence(self.findings, link, strength, self.rivals.get(link), self.clashes.get(link)),
+            ),
             wording.consequence(self.findings, link, len(group), moved, link in self.rivals),
             self.evidence.grid.regions(link),
             in_model,

@@ -14,7 +14,9 @@ _NEIGHBOURS = 6
 _MAX_OFFSET = 0.3  # between two cameras, as a share of the distance to what they see
 _MIN_SHARED = 25
 _MIN_RATE = 0.25  # photos that match worse than this where they do match differ in light or season
+_ENOUGH, _CHANCE = 3, 0.02  # among many pairs, one or two clash because something moved
 _MIN_CELLS, _MIN_EXCESS = 5, 0.2
+_MIN_EXCESS_ACROSS_CAMERAS = 0.45  # their photos may be years apart
 
 
 class Clash(NamedTuple):
@@ -39,7 +41,8 @@ def find_clashes(placement: Placement) -> list[Clash]:
         nearest = near[np.argsort(offsets[near])[: _NEIGHBOURS + 1]].tolist()
         pairs |= {(min(photo, other), max(photo, other)): offsets[other] for other in nearest if other != photo}
     clashes = (_compare(placement, (a, b), offset, located[a], located[b]) for (a, b), offset in pairs.items())
-    return sorted((clash for clash in clashes if clash), key=lambda clash: -clash.excess)
+    found = sorted((clash for clash in clashes if clash), key=lambda clash: -clash.excess)
+    return found if len(found) >= min(_ENOUGH, _CHANCE * len(pairs)) else []
 
 
 def _compare(placement: Placement, pair: Pair, offset: float, first: Array, second: Array) -> Clash | None:
@@ -62,7 +65,9 @@ def _compare(placement: Placement, pair: Pair, offset: float, first: Array, seco
     expected = (1 - np.exp(-rate * both)) ** 2
     conflicting = float(expected[~hit].sum())
     share = conflicting / max(float(expected.sum()), 1.0)
-    clear = rate >= _MIN_RATE and conflicting >= _MIN_CELLS and share - offset >= _MIN_EXCESS
+    kinds = {(photo.device, photo.width, photo.height) for photo in map(placement.links.photos.__getitem__, pair)}
+    least = _MIN_EXCESS if len(kinds) == 1 else _MIN_EXCESS_ACROSS_CAMERAS
+    clear = rate >= _MIN_RATE and conflicting >= _MIN_CELLS and share - offset >= least
     return Clash(pair, share, float(share - offset)) if clear else None
 
 

@@ -1,6 +1,6 @@
 """From a match graph and people's decisions to unfolded models, and a review of every pair."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from scenewright.core.calibration.solver import Rough, finish, solve_roughly
 from scenewright.core.doppelgangers.backbone import Backbone
 from scenewright.core.doppelgangers.claims import Claims, gather_claims
 from scenewright.core.doppelgangers.detection import Evidence, Findings, detect
-from scenewright.core.doppelgangers.links import Links
+from scenewright.core.doppelgangers.links import FIRM_INLIERS, Links
 from scenewright.core.doppelgangers.placement import Placement
 from scenewright.core.doppelgangers.priors import Hints
 from scenewright.core.doppelgangers.trial import Outcome
@@ -24,6 +24,7 @@ from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.review import PairState, PairTable, Review
 
 _SMALL_SHIFT = 0.05
+_MAX_UNTESTED_CONFLICT = 0.2
 _MIN_SEED_SHARE = 0.5
 
 
@@ -54,18 +55,46 @@ def solve_and_review(
 ) -> tuple[list[Reconstruction], Review]:
     """Models, largest first. Whatever part of `previous`, solved with the same options, still holds is built on."""
     findings = _findings(curation, options, reporter, previous)
-    evidence, outcome, links = findings.evidence, findings.outcome, findings.evidence.links
-    rejected = ((outcome == Outcome.CONTRADICTS) | evidence.scored_false) & options.auto_reject
-    used = ~rejected & ~evidence.priors.rejected
-    graph, rough = links.subgraph(used), findings.trial
-    if len(added := np.flatnonzero(used & (outcome > Outcome.FITS))):
-        shifts = [findings.moves[link].shift for link in added.tolist() if link in findings.moves]
-        bends = (outcome[added] == Outcome.CONTRADICTS).any() or max(shifts, default=0) > _SMALL_SHIFT
-        seed = poses_of(rough.models[0]) if rough.fits and not bends else None
-        rough = solve_roughly(curation.photos, graph, options, reporter, seed)
+    evidence, links = findings.evidence, findings.evidence.links
+    for rejected in _rejections(findings) if options.auto_reject else [np.zeros(len(links), bool)]:
+        used = ~rejected & ~evidence.priors.rejected
+        rough = _extended(findings, used, options, reporter)
+        if rough is findings.trial or _respects_backbone(findings, rough):
+            break
+    graph = links.subgraph(used)
     ties = {pair: pixels for pair, pixels in curation.ties.items() if pair in graph.matches}
     models = finish(rough, graph, ties, reporter)
     return models, _review(curation, evidence, rejected, gather_claims(findings, used, models))
+
+
+def _rejections(findings: Findings) -> Iterator[Array]:
+    """Masks of the links to leave out: first the clearly false, then more and more of those that went untested."""
+    false = (findings.outcome == Outcome.CONTRADICTS) | findings.evidence.scored_false
+    untested = findings.outcome == Outcome.UNTESTED
+    yield false
+    if (conflicting := untested & (findings.evidence.overlaps.conflict > _MAX_UNTESTED_CONFLICT)).any():
+        yield false | conflicting
+    if (untested & ~conflicting).any():
+        yield false | untested
+
+
+def _extended(findings: Findings, used: Array, options: CalibrationOptions, reporter: Reporter) -> Rough:
+    """The trial, solved again if any link in use has something to add to it."""
+    trial, links = findings.trial, findings.evidence.links
+    contradicts = findings.outcome == Outcome.CONTRADICTS
+    added = used & (findings.outcome > Outcome.FITS) & (~contradicts | (links.inliers >= FIRM_INLIERS))
+    if not added.any():
+        return trial
+    shifts = [move.shift for link, move in findings.moves.items() if added[link]]
+    bends = (added & contradicts).any() or max(shifts, default=0) > _SMALL_SHIFT
+    seed = poses_of(trial.models[0]) if trial.fits and not bends else None
+    return solve_roughly(links.photos, links.subgraph(used), options, reporter, seed)
+
+
+def _respects_backbone(findings: Findings, rough: Rough) -> bool:
+    backbone = findings.backbone
+    broken = backbone.broken_in(Placement(backbone.links, rough.models, backbone.core))
+    return set(broken) <= set(backbone.broken_in(findings.placement))
 
 
 def review_models(
@@ -80,8 +109,9 @@ def review_models(
 def _findings(
     curation: Curation, options: CalibrationOptions, reporter: Reporter, previous: Reconstruction | None
 ) -> Findings:
-    def solve_trial(backbone: Backbone) -> Rough:
-        seed = _intact_part(previous, backbone, curation.place_anew) if previous else None
+    def solve_trial(backbone: Backbone, earlier: Rough | None) -> Rough:
+        model = earlier.models[0] if earlier else previous
+        seed = _intact_part(model, backbone, curation.place_anew) if model else None
         return solve_roughly(curation.photos, backbone.links.subgraph(backbone.follows), options, reporter, seed)
 
     reporter.progress("Looking for look-alikes", 0.0)
@@ -92,7 +122,7 @@ def _intact_part(model: Reconstruction, backbone: Backbone, place_anew: frozense
     """The most photos whose poses still fit the backbone's links between them."""
     links = backbone.links
     placement = Placement(links, [model], backbone.core)
-    holding = [link for link in np.flatnonzero(backbone.is_member) if placement.fits(link)]
+    holding = [link for link in np.flatnonzero(backbone.is_member).tolist() if placement.fits(link)]
     labels = component_labels(len(links.photos), links.pairs[holding])
     photos = set(np.flatnonzero(labels == np.bincount(labels).argmax()).tolist()) - place_anew
     if len(photos) < max(3, _MIN_SEED_SHARE * model.num_reg_images()):

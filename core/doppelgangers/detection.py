@@ -56,12 +56,12 @@ class Findings:
     moves: dict[int, Move]
 
 
-def detect(evidence: Evidence, solve_trial: Callable[[Backbone], Rough]) -> Findings:
+def detect(evidence: Evidence, solve_trial: Callable[[Backbone, Rough | None], Rough]) -> Findings:
     """If the trial's own observations conflict, its backbone holds a false link: look for one that does better."""
 
-    def attempt(demoted: Array) -> Findings:
+    def attempt(demoted: Array, earlier: Rough | None = None) -> Findings:
         backbone = evidence.backbone(demoted)
-        trial = solve_trial(backbone)
+        trial = solve_trial(backbone, earlier)
         placement = Placement(evidence.links, trial.models, backbone.core)
         outcome, moves = try_shortcuts(backbone, placement)
         return Findings(evidence, backbone, trial, placement, find_clashes(placement), outcome, moves)
@@ -74,7 +74,7 @@ def detect(evidence: Evidence, solve_trial: Callable[[Backbone], Rough]) -> Find
             break
         for culprit in culprits:
             demoted = demoted | latest.backbone.crossing(culprit)
-        latest = attempt(demoted)
+        latest = attempt(demoted, latest.trial)
         if latest.placement.largest >= 0.95 * best.placement.largest and _discord(latest) < 0.5 * _discord(best):
             best = latest
     return best

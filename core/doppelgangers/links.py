@@ -10,6 +10,9 @@ from scenewright.core.geometry.components import component_labels
 from scenewright.core.scene.matches import MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
 
+FIRM_INLIERS = 60
+"""A pair with fewer may be wrong by chance, with no look-alike behind it."""
+
 
 class Links:
     """A link is a row of `pairs`. `ends` (M, 2) holds every link's inliers, link after link."""

@@ -1,7 +1,7 @@
 """What two matched photos should share and do not: missing correspondences and conflicting observations.
 
 A keypoint that matched in some other photo is real, lasting structure. Where a pair's matches say that the photos
-overlap, such keypoints should match here too. If both photos have their own at the same spot, they show different things.
+overlap, such keypoints should match here too. If both have their own at the same spot, they show different things.
 """
 
 from dataclasses import dataclass

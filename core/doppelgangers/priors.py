@@ -102,7 +102,7 @@ def _gps_distances(links: Links) -> tuple[Array, Array]:
 
 
 def triplet_strength(links: Links, chosen: Array) -> Array:
-    """For the links at the places `chosen`: inliers over the most in each triangle of photos, averaged. 1 if in none."""
+    """For each of the `chosen` links: its inliers over the most in each triangle of photos, averaged. 1 if in none."""
     partners: dict[int, dict[int, int]] = defaultdict(dict)
     for (a, b), count in zip(links.keys, links.inliers.tolist(), strict=True):
         partners[a][b] = partners[b][a] = count

@@ -43,7 +43,7 @@ def try_shortcuts(backbone: Backbone, trial: Placement) -> tuple[Array, dict[int
     outcome = np.where(backbone.follows, Outcome.FOLLOWS, Outcome.UNTESTED)
     for link in np.flatnonzero(~backbone.follows & trial.together).tolist():
         outcome[link] = Outcome.FITS if trial.fits(link) else Outcome.CONTRADICTS
-    near = defaultdict(set)
+    near: dict[int, set[int]] = defaultdict(set)
     for a, b in links.pairs[outcome <= Outcome.FITS].tolist():
         near[a] |= {a, b}
         near[b] |= {a, b}

@@ -8,6 +8,7 @@ from scenewright.core.doppelgangers.clashes import Clash
 from scenewright.core.doppelgangers.detection import Findings
 from scenewright.core.doppelgangers.trial import Outcome
 
+OVERRULED = "The model does not fit this pair: weaker pairs around it have overruled it."
 _OUTCOMES = {
     Outcome.FOLLOWS: "It agrees with the pairs around it.",
     Outcome.FITS: "It fits a trial model that was solved without it.",
@@ -28,7 +29,7 @@ def evidence(findings: Findings, link: int, triplet: float, rival: int | None, c
     else:
         yield _OUTCOMES[findings.outcome[link]]
     if move := findings.moves.get(link):
-        yield f"It would turn a camera by {move.turn_deg:.0f}° and shift it by {move.shift:.0%} of the span between them."
+        yield f"It would turn a camera by {move.turn_deg:.0f}° and shift it by {move.shift:.0%} of the pair's span."
     if clash:
         yield f"With it, {names(clash.pair)} stand side by side, yet {clash.share:.0%} of what they see differs."
     if rival is not None:

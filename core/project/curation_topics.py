@@ -31,7 +31,7 @@ REREGISTER = Topic("calibration/reregister", int)
 """By photo id: how many times it was asked that the photo be matched more widely and placed anew."""
 TIE_POINTS = Topic("calibration/tie-points", list[TiePoint])
 """By pair."""
-SCORES: Topic[float] = Topic("calibration/score", Score)  # type: ignore[arg-type]
+SCORES: Topic[float] = Topic("calibration/score", Score)
 """By pair: an outside classifier's probability that the pair is a true match."""
 PAIR_MATCHERS = Topic("calibration/pair-matcher", Matcher)
 """By pair."""

@@ -19,7 +19,7 @@ def calibrate(
 ) -> CalibrationSummary:
     """Solve the cameras, by default with the options last used. After an edit, what still holds is built on.
 
-    A current result is returned as it is, and so are imported poses until their pairs are curated. `redo` solves afresh.
+    A current result is returned as it is, and so are imported poses until they are curated. `redo` solves afresh.
     """
     with Project.writing(Path(project)) as opened:
         options = options or opened.calibration_options()

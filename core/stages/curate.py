@@ -46,7 +46,9 @@ def gather_curation(project: Project, options: CalibrationOptions, reporter: Rep
     excluded = np.array([decisions.of(topics.EXCLUDED).get(photo_id, False) for photo_id in ids])
     against_rules = set(compress(pairs, ~(policy.allows(table) | options.all_pairs)))
     asked_for = accepted.union(ties, by_pair(decisions.of(topics.PAIR_MATCHERS), ids))
-    ruled_out = frozenset(against_rules - asked_for).union(compress(pairs, excluded[table].any(axis=1)))
+    ruled_out = frozenset(against_rules - asked_for).union(
+        compress(pairs, excluded[table[:, 0]] | excluded[table[:, 1]])
+    )
     hints = Hints(
         policy.runs,
         labelled=frozenset(compress(pairs, policy.trusts(table))),
