@@ -44,11 +44,17 @@ def build(
     run(lambda reporter: build(project, inputs, calibration, training, reporter=reporter), as_json)
 
 
-def import_(project: ProjectPath, inputs: Inputs, as_json: AsJson = False) -> None:
+def import_(
+    project: ProjectPath,
+    inputs: Inputs,
+    images: Annotated[Path | None, Option(metavar="DIR", help="Where a COLMAP input's photos are.")] = None,
+    rematch: Annotated[bool, Option("--rematch", help="Drop the matches of COLMAP databases.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Add photos or a posed data set to a project, which is made if it is new."""
     from scenewright.core.stages.importing import import_inputs
 
-    run(lambda reporter: import_inputs(project, inputs, reporter=reporter), as_json)
+    run(lambda reporter: import_inputs(project, inputs, images=images, rematch=rematch, reporter=reporter), as_json)
 
 
 def calibrate(

@@ -4,6 +4,22 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class RigSlot:
+    """A photo's place in a rig whose arrangement is known exactly, as that of a panorama's faces is."""
+
+    rig: str
+    sensor: str
+    """Photos with the same rig and sensor have the same size, focal length and pose in the rig."""
+    frame: str
+    """Shared by the photos of one instant, and by no others in the project."""
+    rotation: tuple[float, float, float, float]
+    translation: tuple[float, float, float]
+    """`sensor_from_rig`, with the quaternion as xyzw. The rig's first sensor by name has the identity."""
+    focal_px: float
+    """Exact: the camera is a pinhole without distortion, with its principal point in the middle."""
+
+
+@dataclass(frozen=True)
 class Photo:
     """Sizes, and all pixel coordinates elsewhere, are those of the picture once `orientation` has turned it."""
 
@@ -28,3 +44,6 @@ class Photo:
     """EXIF's date and time, which sorts as text."""
     gps: tuple[float, float, float] | None = None
     """Latitude and longitude in degrees, and altitude in metres (0 if the file gives none)."""
+    time_s: float | None = None
+    """For a frame of a video, when it is shown, from the video's start."""
+    rig_slot: RigSlot | None = None
