@@ -61,7 +61,14 @@ def convert(
     turn, shift = _triple("--rotate", rotate), _triple("--translate", translate)
     run(
         lambda reporter: convert(
-            source, out, upright=upright, scale=scale, rotate_deg=turn, translate=shift, degree=degree, reporter=reporter
+            source,
+            out,
+            upright=upright,
+            scale=scale,
+            rotate_deg=turn,
+            translate=shift,
+            degree=degree,
+            reporter=reporter,
         ),
         as_json,
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.formats.images import read_image, write_image
-from scenewright.core.formats.splats.ply import write_ply
+from scenewright.core.formats.splats.files import write_splats
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project, Status
 from scenewright.core.scene.photo import Photo
@@ -28,7 +28,7 @@ def export(
     if splats:
         if Path(splats).suffix.lower() != ".ply":
             raise InputError(f"{splats}: splats are written as .ply")
-        write_ply(Path(splats), load_scene(project).splats)
+        write_splats(Path(splats), load_scene(project))
         files.append(Path(splats))
     if colmap:
         files += _export_colmap(opened, model, Path(colmap), reporter)

@@ -1,51 +1,77 @@
-"""The PLY layout of the original 3D Gaussian Splatting code."""
+"""The PLY layout of the original 3D Gaussian Splatting code, with its relatives: 2DGS and plain point clouds."""
 
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
-from plyfile import PlyData, PlyElement, PlyParseError
 
-from scenewright.core.errors import InputError
+from scenewright.core.arrays import Array
 from scenewright.core.formats.atomic import replacing
-from scenewright.core.scene.splats import MAX_DEGREE, Splats
+from scenewright.core.formats.ply_container import columns, point_colours, read_elements, record_type, write_header
+from scenewright.core.formats.splats.compressed_ply import decompress
+from scenewright.core.formats.splats.limits import check_count
+from scenewright.core.formats.splats.ply_names import degree_in, rest_names, rest_names_by_coefficient
+from scenewright.core.formats.splats.recorded_up import up_comments, up_from
+from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.scene.splats import Splats
 
-_NORMALS = ["nx", "ny", "nz"]
-
-
-def _rest_count(degree: int) -> int:
-    return (degree + 1) ** 2 - 1
-
-
-def _property_names(degree: int) -> list[str]:
-    """In the order of the table's columns. The file keeps all of red's higher harmonics first, then green's."""
-    rest = _rest_count(degree)
-    names = ["x", "y", "z", "scale_0", "scale_1", "scale_2", "rot_0", "rot_1", "rot_2", "rot_3", "opacity"]
-    names += ["f_dc_0", "f_dc_1", "f_dc_2"]
-    return names + [f"f_rest_{channel * rest + index}" for index in range(rest) for channel in range(3)]
+_POSITION, _NORMAL, _COLOUR = ["x", "y", "z"], ["nx", "ny", "nz"], ["f_dc_0", "f_dc_1", "f_dc_2"]
+_SHAPE = ["scale_0", "scale_1", "scale_2", "rot_0", "rot_1", "rot_2", "rot_3"]
+_DISC_THICKNESS = 1e-3
+_POINT_OPACITY = 0.95
+_BLOCK = 4096
 
 
-def read_ply(path: Path) -> Splats:
-    try:
-        vertices = PlyData.read(path)["vertex"].data
-    except (PlyParseError, KeyError, ValueError, MemoryError) as error:
-        raise InputError(f"{path}: not a whole PLY file with vertices ({error})") from None
-    rest = sum(name.startswith("f_rest_") for name in vertices.dtype.names)
-    degree = max(degree for degree in range(MAX_DEGREE + 1) if 3 * _rest_count(degree) <= rest)
-    if 3 * _rest_count(degree) != rest:
-        raise InputError(f"{path}: {rest} f_rest properties fit no spherical-harmonic degree from 0 to {MAX_DEGREE}")
-    names = _property_names(degree)
-    if missing := [name for name in names if name not in vertices.dtype.names]:
-        raise InputError(f"{path}: not a Gaussian-splat PLY, as it has no {', '.join(missing[:3])}")
-    return Splats(np.ascontiguousarray(structured_to_unstructured(vertices[names], np.float32, copy=True)))
+def _table_names(degree: int) -> list[str]:
+    return [*_POSITION, *_SHAPE, "opacity", *_COLOUR, *rest_names_by_coefficient(degree)]
 
 
-def write_ply(path: Path, splats: Splats) -> None:
-    names = _property_names(splats.degree)
-    rest = [f"f_rest_{index}" for index in range(3 * _rest_count(splats.degree))]
-    order = [*names[:3], *_NORMALS, *names[11:14], *rest, "opacity", *names[3:10]]
-    rows = splats.table.take([0 if name in _NORMALS else names.index(name) for name in order], axis=1)
-    rows[:, 3:6] = 0
-    vertices = unstructured_to_structured(rows, names=order)
+def read_ply(path: Path) -> SplatScene:
+    """Goes by the contents, as a compressed PLY is often named just .ply."""
+    elements, comments = read_elements(path)
+    vertices = elements["vertex"]
+    check_count(len(vertices), path.stat().st_size)
+    present = set(vertices.dtype.names or ())
+    if "packed_position" in present:
+        splats = decompress(elements)
+    elif present & {*_COLOUR, *_SHAPE}:
+        splats = _gaussians(vertices, flat="scale_2" not in present)
+    else:
+        splats = _points(vertices)
+    return SplatScene(splats, up_from(comments))
+
+
+def _gaussians(vertices: Array, flat: bool) -> Splats:
+    names = _table_names(degree_in(vertices))
+    if not flat:
+        return Splats(columns(vertices, names))
+    table = columns(vertices, [name for name in names if name != "scale_2"])
+    discs = Splats(np.insert(table, names.index("scale_2"), 0, axis=1))
+    discs.log_scales[:, 2] = discs.log_scales[:, :2].min(axis=1) + np.log(_DISC_THICKNESS)
+    return discs
+
+
+def _points(vertices: Array) -> Splats:
+    """Each is a ball that just about touches its neighbours."""
+    from scipy.spatial import KDTree
+
+    positions = columns(vertices, _POSITION)
+    distinct = np.unique(positions[np.isfinite(positions).all(axis=1)], axis=0)
+    radii = np.full(len(positions), 0.01)
+    if len(distinct) > 1:
+        tree = KDTree(distinct, balanced_tree=False)
+        gaps = tree.query(np.nan_to_num(positions), [min(4, len(distinct))], workers=-1)[0][:, 0]
+        radii = 0.4 * np.minimum(gaps, 3 * np.median(gaps))  # strays must not swell
+    return Splats.spheres(positions, radii, point_colours(vertices), _POINT_OPACITY)
+
+
+def write_ply(path: Path, scene: SplatScene) -> None:
+    splats = scene.splats
+    names = _table_names(splats.degree)
+    order = [*_POSITION, *_NORMAL, *_COLOUR, *rest_names(splats.degree), "opacity", *_SHAPE]
+    sources = np.array([0 if name in _NORMAL else names.index(name) for name in order])
     with replacing(path) as stream:
-        PlyData([PlyElement.describe(vertices, "vertex")], byte_order="<").write(stream)
+        write_header(stream, {"vertex": (len(splats), record_type(order, "<f4"))}, up_comments(scene.up))
+        for start in range(0, len(splats), _BLOCK):
+            rows = splats.table[start : start + _BLOCK].take(sources, axis=1, mode="wrap")
+            rows[:, 3:6] = 0
+            stream.write(rows.data)
