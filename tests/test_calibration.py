@@ -146,4 +146,6 @@ def test_tie_points_join_what_verdicts_cut_apart(arc, cut, parts):
     decide(arc, lambda ids: topics.tie_point_changes(ids[cut - 1], ids[cut], ties))
     decide(arc, lambda ids: topics.VERDICTS.changes({topics.pair_key(ids[cut - 1], ids[cut]): None}))
     assert calibrate(arc).models == [len(ARC)]
-    assert errors_deg(models_of(arc)[0], ARC).max() < 5
+    assert errors_deg(models_of(arc)[0], ARC).max() < 2
+    steps = np.linalg.norm(np.diff([view.centre for view in models_of(arc)[0].views], axis=0), axis=1)
+    assert steps == pytest.approx(np.median(steps), rel=0.25)

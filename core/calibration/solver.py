@@ -39,6 +39,11 @@ class Rough:
     def models(self) -> list[Reconstruction]:
         return [model for model, _ in self.fits]
 
+    @property
+    def largest(self) -> int:
+        """Photos in the largest model."""
+        return self.models[0].num_reg_images() if self.fits else 0
+
 
 def solve_roughly(
     photos: list[Photo], graph: MatchGraph, options: CalibrationOptions, reporter: Reporter, seed: Seed | None = None
@@ -50,10 +55,23 @@ def solve_roughly(
     if not graph.matches:
         return Rough(Problem(photos, groups, options.lens, graph), [])
     problem = Problem(photos, groups, options.lens, thinned(graph))
-    models = _rough_models(problem, options.mapper, reporter, seed)
-    if options.intrinsics is Intrinsics.AUTO and max(groups) < len(photos) and not seed:
-        problem, models = _separate_intrinsics_if_better(problem, models, options.mapper, reporter)
-    return Rough(problem, models)
+    rough = Rough(problem, _rough_models(problem, options.mapper, reporter, seed))
+    if (
+        _may_separate(rough, options)
+        and not seed
+        and rough.fits
+        and sharing_misfit(rough.models[0]) > _MAX_SHARING_MISFIT
+    ):
+        return _separate_if_placing(0.95, rough, options, reporter)
+    return rough
+
+
+def with_stragglers(rough: Rough, options: CalibrationOptions, reporter: Reporter) -> Rough:
+    """Photos that look like one camera's may be zoomed or cropped, and fail to register until they are set apart."""
+    graph = rough.problem.graph
+    if graph.matches and _may_separate(rough, options) and 1.05 * rough.largest <= largest_component(graph):
+        return _separate_if_placing(1.05, rough, options, reporter)
+    return rough
 
 
 def finish(rough: Rough, graph: MatchGraph, ties: Mapping[Pair, Array], reporter: Reporter) -> list[Reconstruction]:
@@ -82,24 +100,18 @@ def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Se
     return kept
 
 
-def _separate_intrinsics_if_better(
-    problem: Problem, models: list[RoughModel], mapper: Mapper, reporter: Reporter
-) -> tuple[Problem, list[RoughModel]]:
-    """Photos that look like one camera's may be zoomed or cropped: they then fit badly, or fail to register."""
-    placed = _largest(models)
-    misfit = bool(models) and sharing_misfit(models[0][0]) > _MAX_SHARING_MISFIT
-    if not misfit and placed >= largest_component(problem.graph):
-        return problem, models
-    separate = replace(problem, groups=camera_groups(problem.photos, shared=False))
-    others = _rough_models(separate, mapper, reporter)
-    if _largest(others) < placed * (0.95 if misfit else 1.05) or not others:
-        return problem, models
+def _may_separate(rough: Rough, options: CalibrationOptions) -> bool:
+    return options.intrinsics is Intrinsics.AUTO and max(rough.problem.groups) < len(rough.problem.photos)
+
+
+def _separate_if_placing(share: float, rough: Rough, options: CalibrationOptions, reporter: Reporter) -> Rough:
+    """Give each photo its own intrinsics, if that places at least this share of the photos that sharing did."""
+    problem = replace(rough.problem, groups=camera_groups(rough.problem.photos, shared=False))
+    separate = Rough(problem, _rough_models(problem, options.mapper, reporter))
+    if not separate.fits or separate.largest < share * rough.largest:
+        return rough
     reporter.notice("Photos that seemed to share a camera fit much better apart, so each has its own intrinsics.")
-    return separate, others
-
-
-def _largest(models: list[RoughModel]) -> int:
-    return models[0][0].num_reg_images() if models else 0
+    return separate
 
 
 def largest_component(graph: MatchGraph) -> int:

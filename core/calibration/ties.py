@@ -31,7 +31,10 @@ def joined_by_ties(models: list[Reconstruction], cache: Any, ties: Mapping[Pair,
         side = int(homes[1] < homes[0])
         host, guest = models[homes[side]], models[homes[1 - side]] if homes[1 - side] < len(models) else None
         points, host_pose = _lifted(host, pair[side], pixels[:, side]), host.image(pair[side] + 1).cam_from_world()
-        if added := _placed(guest, cache, pair[1 - side], pixels[:, 1 - side], points, host_pose):
+        camera_id = cache.image(pair[1 - side] + 1).camera_id
+        knower = guest or host
+        camera = (knower if knower.exists_camera(camera_id) else cache).camera(camera_id)
+        if added := _placed(guest, camera, pair[1 - side], pixels[:, 1 - side], points, host_pose):
             models[homes[side]] = merged = pycolmap.Reconstruction()
             plant(merged, cache, added | poses_of(host))
             complete(merged, cache, principal_point=False)
@@ -84,9 +87,10 @@ def _fitted_pose(flat: Array, points: Array, host_pose: Any) -> Any | None:
     return pose_of(best.x) if np.quantile(np.abs(best.fun[: len(points)]), 0.8) < 3 else None
 
 
-def _placed(guest: Reconstruction | None, cache: Any, photo: int, pixels: Array, points: Array, host_pose: Any) -> Seed:
+def _placed(
+    guest: Reconstruction | None, camera: Any, photo: int, pixels: Array, points: Array, host_pose: Any
+) -> Seed:
     """The photo, and the model that holds it if any, in the frame of `points`. Empty if the ties agree on no pose."""
-    camera = guest.image(photo + 1).camera if guest else cache.camera(cache.image(photo + 1).camera_id)
     pose = _fitted_pose(camera.cam_from_img(pixels), points, host_pose) if len(points) else None
     if pose is None:
         return {}

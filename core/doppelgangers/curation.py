@@ -7,7 +7,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.calibration.seeding import Posed, Seed, poses_of
-from scenewright.core.calibration.solver import Rough, finish, solve_roughly
+from scenewright.core.calibration.solver import Rough, finish, solve_roughly, with_stragglers
 from scenewright.core.doppelgangers.backbone import Backbone
 from scenewright.core.doppelgangers.claims import Claims, gather_claims
 from scenewright.core.doppelgangers.detection import Evidence, Findings, detect
@@ -61,6 +61,8 @@ def solve_and_review(
         rough = _extended(findings, used, options, reporter)
         if rough is findings.trial or _respects_backbone(findings, rough):
             break
+    if previous is None:
+        rough = with_stragglers(rough, options, reporter)
     graph = links.subgraph(used)
     ties = {pair: pixels for pair, pixels in curation.ties.items() if pair in graph.matches}
     models = finish(rough, graph, ties, reporter)

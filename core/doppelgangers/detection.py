@@ -63,7 +63,7 @@ def detect(evidence: Evidence, solve_trial: Callable[[Backbone, Rough | None], R
         backbone = evidence.backbone(demoted)
         trial = solve_trial(backbone, earlier)
         placement = Placement(evidence.links, trial.models, backbone.core)
-        outcome, moves = try_shortcuts(backbone, placement)
+        outcome, moves = try_shortcuts(backbone, placement, evidence.priors.rejected)
         return Findings(evidence, backbone, trial, placement, find_clashes(placement), outcome, moves)
 
     demoted = np.zeros(len(evidence.links), bool)
@@ -75,7 +75,7 @@ def detect(evidence: Evidence, solve_trial: Callable[[Backbone, Rough | None], R
         for culprit in culprits:
             demoted = demoted | latest.backbone.crossing(culprit)
         latest = attempt(demoted, latest.trial)
-        if latest.placement.largest >= 0.95 * best.placement.largest and _discord(latest) < 0.5 * _discord(best):
+        if latest.trial.largest >= 0.95 * best.trial.largest and _discord(latest) < 0.5 * _discord(best):
             best = latest
     return best
 

@@ -42,11 +42,6 @@ class Placement:
         self.tracks = links.tracks(chosen & self.together)
         self.points = self._triangulate()
 
-    @property
-    def largest(self) -> int:
-        """Photos in the largest model."""
-        return int(np.bincount(self.model[self.model >= 0], minlength=1).max())
-
     def located(self, photo: int) -> Array:
         """The photo's keypoints that have a point."""
         own = self.links.keypoints_of(photo)

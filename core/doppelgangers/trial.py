@@ -37,8 +37,8 @@ _MAX_DRIFT = Move(0.2, 20.0)
 _MAX_SLACK = Move(0.05, 5.0)  # between photos that fitting links already join
 
 
-def try_shortcuts(backbone: Backbone, trial: Placement) -> tuple[Array, dict[int, Move]]:
-    """An `Outcome` for each link, and the moves asked for by those that do not fit."""
+def try_shortcuts(backbone: Backbone, trial: Placement, settled: Array) -> tuple[Array, dict[int, Move]]:
+    """An `Outcome` for each link, and the moves asked for by those that do not fit and are not `settled`."""
     links = backbone.links
     outcome = np.where(backbone.follows, Outcome.FOLLOWS, Outcome.UNTESTED)
     for link in np.flatnonzero(~backbone.follows & trial.together).tolist():
@@ -48,7 +48,7 @@ def try_shortcuts(backbone: Backbone, trial: Placement) -> tuple[Array, dict[int
         near[a] |= {a, b}
         near[b] |= {a, b}
     moves = {}
-    for link in np.flatnonzero(outcome == Outcome.CONTRADICTS).tolist():
+    for link in np.flatnonzero((outcome == Outcome.CONTRADICTS) & ~settled).tolist():
         if move := _move(backbone, trial, link):
             moves[link], (a, b) = move, links.keys[link]
             limit = _MAX_DRIFT if near[a].isdisjoint(near[b]) else _MAX_SLACK
