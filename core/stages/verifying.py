@@ -1,0 +1,123 @@
+"""The heavy half of `report`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import pycolmap
+
+from scenewright.core.errors import InputError
+from scenewright.core.formats.colmap import Reconstruction
+from scenewright.core.formats.colmap_database import read_images, untouched
+from scenewright.core.formats.colmap_layout import find_database, find_models
+from scenewright.core.graph.sequences import propose_sequences
+from scenewright.core.progress import Reporter
+from scenewright.core.project.curation_topics import EXCLUDED
+from scenewright.core.project.layout import is_project
+from scenewright.core.project.project import Project, Status
+from scenewright.core.project.review_files import read_review
+from scenewright.core.scene.photo import Photo
+from scenewright.core.stages.fold_check import fold_by_review, fold_by_tracks
+from scenewright.core.stages.loading import calibration_folder, load_calibration
+from scenewright.core.stages.sequences import Labels
+from scenewright.core.verification.bundle import gather
+from scenewright.core.verification.comparison import compare
+from scenewright.core.verification.limits import LIMITS, RULES
+from scenewright.core.verification.report import Report
+from scenewright.core.verification.verify import Subject, verify_model
+
+_OBSERVATIONS = 600_000
+
+
+def verify(source: Path, against: Path | None, limits: Mapping[str, float], number: int, reporter: Reporter) -> Report:
+    project = Project.open(source) if is_project(source) else None
+    model, others = _read(source, number)
+    reference = _read(against, 0)[0] if against else None
+    subject = _of_project(project, model, number) if project else _of_colmap(source, model, others)
+    bundle, comparison = gather(model, _OBSERVATIONS), None
+    if against and reference:
+        reference.delete_all_points2D_and_points3D()
+        comparison = compare(bundle, gather(reference, 0), subject.roles, str(against))
+        subject = replace(subject, facts={**subject.facts, "Compared with": str(against.resolve())})
+    if project and (review := read_review(calibration_folder(project))):
+        fold = fold_by_review(review, {photo.id: photo.name for photo in project.photos}, bundle)
+    else:
+        fold = fold_by_tracks(model, bundle, reporter)
+    stored = project.decisions.of(LIMITS) if project else {}
+    limits = {key: limit for key, limit in stored.items() if key in RULES} | dict(limits)
+    return verify_model(subject, bundle, fold, comparison, reporter).judged(limits)
+
+
+def _read(source: Path, number: int) -> tuple[Reconstruction, list[Reconstruction]]:
+    """One of the models, which are numbered from the largest, and the others."""
+    folders = find_models(calibration_folder(Project.open(source)) if is_project(source) else source)
+    if not folders:
+        cause = "holds no Scenewright project and no COLMAP model" if source.exists() else "not found"
+        raise InputError(f"{source}: {cause}")
+    if not 0 <= number < len(folders):
+        raise InputError(f"{source}: has no model {number}; its models are numbered 0 to {len(folders) - 1}")
+    models = [_with_any_lens(folder) for folder in sorted(folders, key=lambda folder: (len(folder.name), folder))]
+    if not is_project(source):
+        models.sort(key=lambda model: -model.num_reg_images())
+    if not models[number].num_reg_images():
+        raise InputError(f"{source}: the COLMAP model has no posed images")
+    return models.pop(number), models
+
+
+def _with_any_lens(folder: Path) -> Reconstruction:
+    try:
+        return pycolmap.Reconstruction(folder)
+    except (ValueError, RuntimeError, IndexError, MemoryError) as error:
+        raise InputError(f"{folder}: the COLMAP model is damaged ({' '.join(str(error).split())})") from None
+
+
+def _names(model: Reconstruction) -> set[str]:
+    return {model.image(image_id).name for image_id in model.reg_image_ids()}
+
+
+def _of_project(project: Project, model: Reconstruction, number: int) -> Subject:
+    calibration, photos, held = load_calibration(project), project.photos, _names(model)
+    sequences, excluded = Labels(project).sequences, project.decisions.of(EXCLUDED)
+    ordered = [] if project.calibration_options().unordered else [each for each in sequences if each.ordered]
+    return Subject(
+        project.path.resolve().name,
+        str(project.path.resolve()),
+        model,
+        [[photos[index].name for index in each.photos] for each in ordered],
+        missing={
+            photo.name: calibration.unregistered.get(photo.name, "in another model, or added since")
+            for photo in photos
+            if photo.name not in held and not excluded.get(photo.id)
+        },
+        roles={
+            photos[index].name: role
+            for each in sequences
+            if (role := each.role or each.proposed_role)
+            for index in each.photos
+        },
+        exif_focals={photo.name: photo.focal_px for photo in photos if photo.focal_px},
+        georeference=calibration.models[number].georeference,
+        up=calibration.models[number].up,
+        stale=project.calibration_status() is Status.STALE,
+    )
+
+
+def _of_colmap(source: Path, model: Reconstruction, others: list[Reconstruction]) -> Subject:
+    held, listed = _names(model), []
+    if database := find_database(source):
+        with untouched(database) as opened:
+            listed = read_images(opened)
+    missing = {image.name: "not registered" for image in (*listed, *model.images.values())}
+    missing |= {name: "in another model" for other in others for name in _names(other)}
+    missing = {name: why for name, why in sorted(missing.items()) if name not in held}
+    photos = [Photo(name, name, 0, name, "", 0, 0) for name in sorted(held)]
+    parts = source.resolve().parts
+    generic = parts[-1].isdigit() or parts[-1] in ("sparse", "colmap")
+    return Subject(
+        "/".join(parts[-3:]) if generic else parts[-1],
+        str(source.resolve()),
+        model,
+        [[photos[index].name for index in each.photos] for each in propose_sequences(photos) if each.ordered],
+        missing=missing if listed or missing else None,
+        exif_focals={image.name: image.focal_px for image in listed if image.focal_px},
+    )

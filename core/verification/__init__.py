@@ -1,0 +1,1 @@
+"""Measures a calibration, judges it against limits, and writes the report."""
