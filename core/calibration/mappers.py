@@ -54,6 +54,9 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     reporter.progress(_TASK, 0.0)
     pipeline.add_callback(pycolmap.IncrementalPipelineCallback.NEXT_IMAGE_REG_CALLBACK, on_registered)
     pipeline.run()
+    if not models.size():  # it starts from a wide sideways step, and a drive has none
+        options.mapper.init_max_forward_motion, options.mapper.init_min_tri_angle = 1.0, 4.0
+        pipeline.run()
     return [models.get(index) for index in range(models.size())]
 
 

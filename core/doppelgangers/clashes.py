@@ -16,7 +16,7 @@ _MIN_SHARED = 25
 _MIN_RATE = 0.25  # photos that match worse than this where they do match differ in light or season
 _ENOUGH, _CHANCE = 3, 0.02  # among many pairs, one or two clash because something moved
 _MIN_CELLS, _MIN_EXCESS = 5, 0.2
-_MIN_EXCESS_ACROSS_CAMERAS = 0.45  # their photos may be years apart
+_MANY_CAMERAS, _MIN_EXCESS_AMONG_MANY = 6, 0.45  # photos gathered from many people are often years apart
 
 
 class Clash(NamedTuple):
@@ -41,7 +41,9 @@ def find_clashes(placement: Placement) -> list[Clash]:
         nearest = near[np.argsort(offsets[near])[: _NEIGHBOURS + 1]].tolist()
         pairs |= {(min(photo, other), max(photo, other)): offsets[other] for other in nearest if other != photo}
     clashes = (_compare(placement, (a, b), offset, located[a], located[b]) for (a, b), offset in pairs.items())
-    found = sorted((clash for clash in clashes if clash), key=lambda clash: -clash.excess)
+    cameras = {(photo.device, photo.width, photo.height) for photo in placement.links.photos}
+    least = _MIN_EXCESS if len(cameras) < _MANY_CAMERAS else _MIN_EXCESS_AMONG_MANY
+    found = sorted((clash for clash in clashes if clash and clash.excess >= least), key=lambda clash: -clash.excess)
     return found if len(found) >= min(_ENOUGH, _CHANCE * len(pairs)) else []
 
 
@@ -65,9 +67,7 @@ def _compare(placement: Placement, pair: Pair, offset: float, first: Array, seco
     expected = (1 - np.exp(-rate * both)) ** 2
     conflicting = float(expected[~hit].sum())
     share = conflicting / max(float(expected.sum()), 1.0)
-    kinds = {(photo.device, photo.width, photo.height) for photo in map(placement.links.photos.__getitem__, pair)}
-    least = _MIN_EXCESS if len(kinds) == 1 else _MIN_EXCESS_ACROSS_CAMERAS
-    clear = rate >= _MIN_RATE and conflicting >= _MIN_CELLS and share - offset >= least
+    clear = rate >= _MIN_RATE and conflicting >= _MIN_CELLS
     return Clash(pair, share, float(share - offset)) if clear else None
 
 
