@@ -193,11 +193,11 @@ class Filmstrip(QAbstractScrollArea):
             self._pressed = point if event.modifiers() == _Modifier.NoModifier else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        moved = QPoint() if self._pressed is None else event.position().toPoint() - self._pressed
         if self._scrubbed_row is not None and not event.modifiers() & _Modifier.ControlModifier:
             self._scrub(self._scrubbed_row, event)
-        elif self._pressed is not None and self._draggable:
-            if (event.position().toPoint() - self._pressed).manhattanLength() >= QApplication.startDragDistance():
-                self._drag()
+        elif self._draggable and moved.manhattanLength() >= QApplication.startDragDistance():
+            self._drag()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is not None and len(self.selected) > 1 and (item := self._item_at(self._pressed)) is not None:

@@ -1,0 +1,1 @@
+"""Sequences, buckets and the pair rules that follow from them."""

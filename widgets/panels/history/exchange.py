@@ -1,0 +1,38 @@
+"""Decisions in and out. These read the project for themselves, so they run off the UI thread or as a job."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from scenewright.core.progress import Reporter
+from scenewright.core.project.merging import Conflict
+from scenewright.core.stages.curated_export import export_curation
+from scenewright.core.stages.decision_lists import apply_list
+from scenewright.core.stages.reconcile import contradictions, merge_decisions
+from scenewright.core.stages.review import Curation
+from scenewright.core.stages.summaries import Written
+
+
+@dataclass(frozen=True)
+class TakenIn:
+    curation: Curation
+    messages: list[str]
+    conflicts: list[Conflict]
+
+
+def take_in(project: Path, source: Path) -> TakenIn:
+    """Merge a project or a log, or apply a table."""
+    curation = Curation.open(project)
+    if not source.is_dir() and source.suffix.lower() != ".jsonl":
+        applied = apply_list(curation, source)
+        return TakenIn(curation, [*contradictions(curation), f"Decisions applied from {source.name}: {applied:,}."], [])
+    merged = merge_decisions(curation, source)
+    words = f"Decisions adopted from {source.name}: {merged.adopted:,}. Conflicts: {len(merged.conflicts):,}."
+    if merged.unknown_photos:
+        words += f" {merged.unknown_photos:,} of the photos that they decided on are not in this project."
+    return TakenIn(curation, [*contradictions(curation), words], merged.conflicts)
+
+
+def export(project: Path, folder: Path, reporter: Reporter) -> Written:
+    written = export_curation(Curation.open(project), folder)
+    reporter.notice(f"Wrote {', '.join(Path(file).name for file in written.files)} in {folder}")
+    return written
