@@ -1,0 +1,128 @@
+"""Whether the model reflects the decisions, a button to solve it again, and before and after in the viewport."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from scenewright.core.graph.movement import Movement, movement_between
+from scenewright.core.project.project import Status
+from scenewright.core.project.review_files import read_previous_calibration
+from scenewright.core.scene.model import Model
+from scenewright.core.stages.deferred import deferred
+from scenewright.widgets.common.background import Background
+from scenewright.widgets.common.controls import button, label, row, tool_button
+from scenewright.widgets.common.matcher_menu import matcher_button
+from scenewright.widgets.common.pair_viewer import add_key
+from scenewright.widgets.common.theme import THEMES, icon
+from scenewright.widgets.common.zooming import dashed
+from scenewright.widgets.state.overlays import Marks
+from scenewright.widgets.state.review import SharedReview
+from scenewright.widgets.state.session import Session
+from scenewright.widgets.viewport.frusta import Frusta
+
+_LAYER, _MOVED, _STILL = "before and after", THEMES["dark"]["warning"], THEMES["dark"]["muted"]
+_AFTER_EDIT_MS = 150
+
+
+class ResolveBar(QWidget):
+    def __init__(self, session: Session, panel: QWidget) -> None:
+        super().__init__()
+        self._session, self._document, self._review = session, session.document, SharedReview.of(session)
+        self.movement: Movement | None = None
+        self._before_marks: list[Marks] = []
+        self._compared: object = None
+        self._comparer = Background(self)
+        self._icon, self.status = label(), label(wrap=True)
+        self.before_button = tool_button("Before", "history", lambda _: self._draw(), checkable=True)
+        self.before_button.setToolTip("Flip the 3D view to the model before the last solve (B)")
+        self.solve_button = button("Re-solve", self._solve, "refresh", primary=True)
+        self.solve_button.setToolTip("Solve again what the decisions have touched (Ctrl+R)")
+        self.solve_button.setShortcut("Ctrl+R")
+        add_key(panel, "B", self.before_button.click)
+        layout = row(self._icon, self.status, matcher_button(session), self.before_button, self.solve_button)
+        layout.setStretchFactor(self.status, 1)
+        self.setLayout(layout)
+        # Staleness hashes every decision, so it waits until the edit itself has been drawn.
+        self._soon = QTimer(self, singleShot=True, interval=_AFTER_EDIT_MS)
+        self._soon.timeout.connect(self._refresh)
+        self._review.changed.connect(self._soon.start)
+        session.jobs.started.connect(self._refresh)
+        session.jobs.finished.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+        self._draw()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.before_button.setChecked(False)
+        self._draw()
+
+    def _solve(self) -> None:
+        self._session.jobs.start("Solving", deferred("calibrate:calibrate", self._document.path))
+
+    def _refresh(self) -> None:
+        project, curation, model = self._document.project, self._review.curation, self._document.model
+        if not self.isVisible() or not project:
+            return
+        running, calibration = self._session.jobs.running, project.calibration()
+        if not running and not self._document.loading and self._compared is not model:
+            self._compared = model
+            self._take(None)
+            if calibration and model:
+                self._comparer.request(partial(_compare, calibration[1], model), self._take)
+        status, doubts = project.calibration_status(), len(curation.review.doubtful_claims()) if curation else 0
+        if running:
+            look = "timer-sand", "muted", f"{self._session.jobs.title}…"
+        elif status is Status.MISSING:
+            look = "circle-outline", "muted", "The cameras have not been solved."
+        elif status is Status.STALE:
+            look = "alert-circle-outline", "warning", "The model does not reflect the latest decisions yet."
+        elif doubts:
+            look = (
+                "alert-outline",
+                "bad",
+                f"May be folded: it relies on {doubts:,} doubtful claim{'s' * (doubts != 1)}.",
+            )
+        elif not project.solved.receipt():
+            look = "information-outline", "muted", "These are the imported poses."
+        else:
+            look = "check-circle", "good", "Up to date, and it relies on no doubtful claim."
+        self._icon.setPixmap(icon(*look[:2]).pixmap(18, 18))
+        self.status.setText(look[2] + (f" Last solve: {self.movement}." if self.movement and not running else ""))
+        self.solve_button.setText("Re-solve" if calibration else "Calibrate")
+        self.solve_button.setShortcut("Ctrl+R")  # setting the text clears it
+        self.solve_button.setEnabled(not running)
+
+    def _take(self, compared: tuple[Movement, list[Marks]] | None) -> None:
+        self.movement, self._before_marks = compared or (None, [])
+        self.before_button.setEnabled(bool(compared))
+        self.before_button.setChecked(False)
+        self._draw()
+        if compared:
+            self._refresh()
+
+    def _draw(self) -> None:
+        overlays, marks = self._session.overlays, []
+        overlays.replaces_scene = self.before_button.isChecked()
+        if self.movement and self.isVisible():
+            paths = self.movement.paths
+            trails = [Marks(_MOVED, dashed(paths)), Marks(_MOVED, points=paths[:, 0], width_px=5)]
+            marks = self._before_marks if overlays.replaces_scene else trails
+        overlays.show(_LAYER, marks)
+
+
+def _compare(folder: Path, model: Model) -> tuple[Movement, list[Marks]] | None:
+    if not (previous := read_previous_calibration(folder)):
+        return None
+    names = {view.name for view in model.views}
+    earlier = max(previous.models, key=lambda each: sum(view.name in names for view in each.views))
+    if not (movement := movement_between(earlier, model)):
+        return None
+    frusta, before = Frusta(movement.before), movement.before
+    frusta.recolour(dict.fromkeys(movement.moved, _MOVED), _STILL)
+    points = Marks("", points=before.points, point_colours=before.colours, width_px=2)
+    return movement, [points, *frusta.marks(np.full(3, np.inf), 1)]

@@ -1,0 +1,1 @@
+"""The match graph, as nodes and links and as a matrix."""
