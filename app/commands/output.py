@@ -11,6 +11,8 @@ from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.suffixes import SPLAT_SUFFIXES
 from scenewright.core.options import Device
 
+_BY_ENDING = f"The file's ending picks the format: {', '.join(SPLAT_SUFFIXES)}."
+
 
 def render(
     source: Annotated[Path, Argument(help="A project or a splat file.")],
@@ -34,20 +36,44 @@ def render(
 
 def export(
     project: ProjectPath,
-    colmap: Annotated[Path | None, Option(metavar="DIR", help="Write a binary COLMAP model here.")] = None,
-    splats: Annotated[Path | None, Option(metavar="FILE", help="Write the splats as a 3DGS PLY.")] = None,
+    colmap: Annotated[Path | None, Option(metavar="DIR", help="Write a COLMAP model here.")] = None,
+    dataset: Annotated[
+        Path | None, Option(metavar="DIR", help="Write undistorted photos, masks and poses for gsplat or nerfstudio.")
+    ] = None,
+    splats: Annotated[Path | None, Option(metavar="FILE", help=f"Write the splats. {_BY_ENDING}")] = None,
     model: Annotated[int, Option(help="Which sub-model; 0 is the largest.")] = 0,
+    text: Annotated[bool, Option("--text", help="COLMAP's text files in place of its binary ones.")] = False,
+    upright: Annotated[
+        bool | None,
+        Option(
+            "--upright/--keep-frame", help="Turn everything so that -y is up. On if the splats are not a plain PLY."
+        ),
+    ] = None,
+    metadata: Annotated[bool, Option("--keep-metadata", help="Keep the photos' EXIF, with GPS and serials.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the cameras or the splats for other tools."""
+    """Write the cameras, a data set or the splats for other tools."""
     from scenewright.core.stages.export import export
 
-    run(lambda reporter: export(project, colmap=colmap, splats=splats, model=model, reporter=reporter), as_json)
+    run(
+        lambda reporter: export(
+            project,
+            colmap=colmap,
+            dataset=dataset,
+            splats=splats,
+            model=model,
+            text=text,
+            upright=upright,
+            metadata=metadata,
+            reporter=reporter,
+        ),
+        as_json,
+    )
 
 
 def convert(
     source: Annotated[Path, Argument(metavar="IN", help="A splat file, or the folder of an unzipped SOG.")],
-    out: Annotated[Path, Argument(metavar="OUT", help=f"Its ending picks the format: {', '.join(SPLAT_SUFFIXES)}.")],
+    out: Annotated[Path, Argument(metavar="OUT", help=_BY_ENDING)],
     upright: Annotated[bool, Option("--upright", help="First turn the up that the file records to -y.")] = False,
     scale: Annotated[float, Option(help="Scale about the origin.")] = 1.0,
     rotate: Annotated[str, Option(metavar="X,Y,Z", help="Then turn by degrees about x, then y, then z.")] = "0,0,0",

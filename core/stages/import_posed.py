@@ -1,17 +1,20 @@
-"""COLMAP data sets into a project, with their poses, frame and scale as they are."""
+"""COLMAP and NeRF data sets into a project, with their poses, frame and scale as they are."""
 
 from pathlib import Path
 
 from scenewright.core.calibration.frame import levelled
 from scenewright.core.capture.catalogue import Catalogue
 from scenewright.core.formats.colmap import Reconstruction, plain_model, read_reconstruction
+from scenewright.core.formats.colmap_layout import data_set_root, is_transforms, photo_folders
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import key_of
 from scenewright.core.scene.model import Calibration
 from scenewright.core.scene.photo import Photo
 from scenewright.core.stages.colmap_photos import add_colmap_photos
+from scenewright.core.stages.import_transforms import model_from_transforms
 from scenewright.core.stages.publish import publish_calibration
+from scenewright.core.stages.relinking import renamed_folder, share_found
 
 
 def import_posed(
@@ -48,7 +51,11 @@ def _names(model: Reconstruction) -> set[str]:
 
 def _with_photos(folder: Path, images: Path | None, catalogue: Catalogue, reporter: Reporter) -> Reconstruction:
     """A model with only the photos that can be found, under the names and at the sizes they have here."""
-    model = read_reconstruction(folder)
+    if is_transforms(folder):
+        model, images, _ = model_from_transforms(folder, images, catalogue, reporter)
+    else:
+        model = read_reconstruction(folder)
+        images = images or _relinked(folder, sorted(_names(model)), catalogue, reporter)
     sizes = {image.name: (image.camera.width, image.camera.height) for image in model.images.values() if image.has_pose}
     photos = add_colmap_photos(sizes, folder, images, catalogue, reporter)
     _deregister(model, sizes.keys() - photos.keys())
@@ -56,6 +63,15 @@ def _with_photos(folder: Path, images: Path | None, catalogue: Catalogue, report
         image.name = photos[image.name].name
     _rescale_to_photos(model, catalogue.by_name)
     return model
+
+
+def _relinked(model: Path, names: list[str], catalogue: Catalogue, reporter: Reporter) -> Path | None:
+    root = data_set_root(model)
+    if not root or (root / "images").is_dir():
+        return None
+    if any(share_found(place, names) for place in (*photo_folders(model), *catalogue.folders)):
+        return None
+    return renamed_folder(root, names, model, reporter)
 
 
 def _rescale_to_photos(model: Reconstruction, photos: dict[str, Photo]) -> None:

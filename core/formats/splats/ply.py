@@ -11,6 +11,8 @@ from scenewright.core.formats.splats.compressed_ply import decompress
 from scenewright.core.formats.splats.limits import check_count
 from scenewright.core.formats.splats.ply_names import degree_in, rest_names, rest_names_by_coefficient
 from scenewright.core.formats.splats.recorded_up import up_comments, up_from
+from scenewright.core.formats.splats.stray_axes import is_from_early_supersplat
+from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 
@@ -37,7 +39,7 @@ def read_ply(path: Path) -> SplatScene:
         splats = _gaussians(vertices, flat="scale_2" not in present)
     else:
         splats = _points(vertices)
-    return SplatScene(splats, up_from(comments))
+    return SplatScene(splats, -DEFAULT_UP if is_from_early_supersplat(comments) else up_from(comments))
 
 
 def _gaussians(vertices: Array, flat: bool) -> Splats:

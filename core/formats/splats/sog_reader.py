@@ -1,4 +1,4 @@
-"""Reads PlayCanvas's SOG, version 2: an index and lossless WebP pictures with a pixel a splat, zipped or in a folder."""
+"""Reads PlayCanvas's SOG, version 2: an index and WebP pictures with a pixel a splat, zipped or in a folder."""
 
 import io
 import json

@@ -13,6 +13,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.formats.atomic import replacing
 from scenewright.core.formats.splats import packing
 from scenewright.core.formats.splats.limits import check_count
+from scenewright.core.formats.splats.stray_axes import hangs_from_its_floor
 from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splat_transform import transformed
@@ -61,7 +62,9 @@ def read_spz(path: Path) -> SplatScene:
         except zstandard.ZstdError as error:
             raise ValueError(error) from None
     splats = _unpacked(header, [np.frombuffer(stream, np.uint8).reshape(header.splats, -1) for stream in streams])
-    return SplatScene(transformed(splats, _ply_from(_axes(extensions))), DEFAULT_UP)
+    splats = transformed(splats, _ply_from(_axes(extensions)))
+    upside_down = header.version == 2 and hangs_from_its_floor(splats.positions)
+    return SplatScene(splats, -DEFAULT_UP if upside_down else DEFAULT_UP)
 
 
 def _exactly(stream: BinaryIO | gzip.GzipFile, size: int) -> bytes:

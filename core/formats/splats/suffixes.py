@@ -20,6 +20,11 @@ def suffix_of(path: Path) -> str | None:
     return ".sog" if name == SOG_INDEX else max(filter(name.endswith, SPLAT_SUFFIXES), key=len, default=None)
 
 
+def is_for_viewers(path: Path) -> bool:
+    """Plain PLY is what trainers exchange. The other formats are made to be looked at."""
+    return suffix_of(path) != ".ply"
+
+
 def is_splat_source(path: Path) -> bool:
     """Whether `path` is named like a splat file, or is the folder of an unzipped SOG."""
     if path.is_dir():

@@ -1,0 +1,115 @@
+"""A calibration as a COLMAP model, or as a whole data set to train on."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.formats.colmap_layout import MODEL_PARTS, TRANSFORMS
+from scenewright.core.progress import Reporter
+from scenewright.core.project.project import Project
+from scenewright.core.scene.splat_transform import is_upright, uprighting
+from scenewright.core.stages.loading import calibration_folder, load_model
+
+_READ_EVERYWHERE = {".jpg", ".jpeg", ".png"}
+
+
+@dataclass(frozen=True)
+class CameraExport:
+    """COLMAP loads only if the stored model has to change on its way out."""
+
+    project: Project
+    number: int
+    text: bool
+    upright: bool
+    metadata: bool
+    reporter: Reporter
+
+    def colmap(self, out: Path) -> list[Path]:
+        model, photos = load_model(self.project, self.number), self.project.photos_by_name
+        views = [view for view in model.views if view.name in photos]
+        files = []
+        # The cameras describe upright pictures, and most tools that read COLMAP models ignore EXIF orientation.
+        if any(photos[view.name].orientation != 1 for view in views):
+            from scenewright.core.stages.export_photos import IMAGES, check_clear_of_photos, write_photos
+
+            check_clear_of_photos(self.project, out)
+            self.reporter.notice(
+                f"Some photos are stored turned. Use the model with the upright copies in {out / IMAGES}"
+            )
+            copies = write_photos(self.project, views, out, self.reporter, undistorted=False, metadata=self.metadata)
+            files = copies.files(out)
+        if self.text or self._turns():
+            return [*self._write_model(self._read_model(), out), *files]
+        return [*_copy(sorted(self._stored.iterdir()), out), *files]
+
+    def data_set(self, out: Path) -> list[Path]:
+        """One folder serves gsplat, which reads `sparse/0`, and nerfstudio and instant-ngp, which read the JSON."""
+        from scenewright.core.formats.colmap import plain_camera, plain_model, plain_views
+        from scenewright.core.formats.colmap_building import make_pinhole
+        from scenewright.core.formats.transforms_json import write_transforms
+        from scenewright.core.stages.export_photos import check_clear_of_photos, filled_pinhole, write_photos
+
+        check_clear_of_photos(self.project, out)
+        model = self._read_model()
+        views = plain_views(model)
+        if gone := [view.name for view in views if view.name not in self.project.photos_by_name]:
+            raise InputError(f"{self.project.path}: {gone[0]} has left the project; run `scenewright calibrate` again")
+        copies = write_photos(
+            self.project, views, out, self.reporter, undistorted=True, metadata=self.metadata, renamed=_portable
+        )
+        pinholes = {number: filled_pinhole(plain_camera(camera)) for number, camera in model.cameras.items()}
+        make_pinhole(model, pinholes, _portable)
+        files = self._write_model(model, out / "sparse" / "0")
+        up = load_model(self.project, self.number).up
+        plain = replace(plain_model(model), up=uprighting(up) @ up if self._turns() else up)
+        images, masks = ({_portable(name): file for name, file in each.items()} for each in copies)
+        return [*write_transforms(out / TRANSFORMS, plain, images, masks), *files, *copies.files(out)]
+
+    @property
+    def _stored(self) -> Path:
+        return calibration_folder(self.project) / str(self.number)
+
+    def _turns(self) -> bool:
+        return self.upright and not is_upright(load_model(self.project, self.number).up)
+
+    def _read_model(self) -> Any:
+        from scenewright.core.formats.colmap import read_reconstruction
+        from scenewright.core.formats.colmap_building import turn_about_origin
+
+        plain, model = load_model(self.project, self.number), read_reconstruction(self._stored)
+        if self.text and (spaced := [view.name for view in plain.views if len(view.name.split()) > 1]):
+            raise InputError(f"{spaced[0]}: COLMAP's text files cannot hold a name with a space; export them as binary")
+        if self._turns():
+            turn_about_origin(model, uprighting(plain.up))
+        return model
+
+    def _write_model(self, model: Any, out: Path) -> list[Path]:
+        from scenewright.core.formats.colmap import write_reconstruction
+
+        beside = [file for file in sorted(self._stored.iterdir()) if file.stem not in MODEL_PARTS]
+        if beside and self._turns():
+            self.reporter.notice(f"Left out {beside[0].name}, which does not fit a turned model; see --keep-frame")
+            beside = []
+        if self.text and (out / "images.bin").exists():
+            self.reporter.notice(f"{out} also holds a binary model, which COLMAP reads in preference to the text")
+        out.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=out) as aside:
+            if self.text:
+                model.write_text(aside)
+            else:
+                write_reconstruction(Path(aside), model)
+            files = [file.replace(out / file.name) for file in sorted(Path(aside).iterdir())]
+        return [*files, *_copy(beside, out)]
+
+
+def _portable(name: str) -> str:
+    return name if PurePosixPath(name).suffix.lower() in _READ_EVERYWHERE else f"{name}.png"
+
+
+def _copy(files: list[Path], out: Path) -> list[Path]:
+    for file in files:
+        write_atomically(out / file.name, file.read_bytes())
+    return [out / file.name for file in files]
