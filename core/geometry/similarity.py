@@ -29,6 +29,12 @@ class Similarity:
         scale = float(np.cbrt(np.linalg.det(matrix[:, :3])))
         return cls(scale, matrix[:, :3] / scale, matrix[:, 3])
 
+    @classmethod
+    def about(cls, pivot: Array, turn: Array, scale: float = 1.0) -> "Similarity":
+        """It leaves `pivot` where it is. `turn` is a rotation vector."""
+        rotation = rotation_about(turn)
+        return cls(scale, rotation, pivot - scale * rotation @ pivot)
+
     @property
     def matrix(self) -> Array:
         """(3, 4)"""

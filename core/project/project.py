@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import PARTIAL, write_atomically
 from scenewright.core.options import CalibrationOptions, TrainingOptions
+from scenewright.core.project.alignment_topics import ACCEPTED
 from scenewright.core.project.decisions import Decisions
 from scenewright.core.project.layout import DECISIONS, FORMAT_VERSION, LOCK, MANIFEST, RESULTS, is_project
 from scenewright.core.project.slots import Receipt, Slot, key_of
@@ -52,8 +53,8 @@ class Project:
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path, self.manifest = path, manifest
         self.results = path / RESULTS
-        self.imported, self.solved, self.trained = (
-            Slot(self.results / name) for name in ("imported", "solved", "trained")
+        self.imported, self.solved, self.aligned, self.trained = (
+            Slot(self.results / name) for name in ("imported", "solved", "aligned", "trained")
         )
 
     @classmethod
@@ -125,6 +126,13 @@ class Project:
         return key_of([(photo.name, photo.digest) for photo in self.photos])
 
     def calibration(self) -> tuple[Receipt, Path] | None:
+        """The aligned site if it is accepted and was made from the poses that there are now, else those poses."""
+        base, site = self.unaligned_calibration(), self.aligned.receipt()
+        if site and self.alignment_accepted and site.options["base"] == (base[0].folder if base else ""):
+            return site, self.aligned.path_of(site)
+        return base
+
+    def unaligned_calibration(self) -> tuple[Receipt, Path] | None:
         """Solved poses if there are any, else imported ones."""
         for slot in self.solved, self.imported:
             if receipt := slot.receipt():
@@ -134,11 +142,30 @@ class Project:
     def calibration_inputs(self) -> str:
         return key_of(self.photos_key, self.decisions.key_for("calibration"))
 
+    @property
+    def alignment_accepted(self) -> bool:
+        return bool(self.decisions.in_force(ACCEPTED.name))
+
+    def alignment_inputs(self) -> str:
+        base = self.unaligned_calibration()
+        return key_of(self.calibration_inputs(), base and base[0].folder, self.decisions.key_for("alignment"))
+
+    def splats_fit_calibration(self) -> bool:
+        """False if there are none, or if they are in the frame of an earlier calibration or alignment."""
+        trained, calibration = self.trained.receipt(), self.calibration()
+        return bool(trained and calibration and trained.summary["calibration"] == calibration[0].folder)
+
     def training_inputs(self) -> str:
         calibration = self.calibration()
         return key_of(self.photos_key, calibration and calibration[0].folder, self.decisions.key_for("training"))
 
     def calibration_status(self) -> Status:
+        if not self.alignment_accepted or self.unaligned_status() is Status.STALE:
+            return self.unaligned_status()
+        site = self.aligned.receipt()
+        return Status.CURRENT if site and site.inputs == self.alignment_inputs() else Status.STALE
+
+    def unaligned_status(self) -> Status:
         if receipt := self.solved.receipt():
             return Status.CURRENT if receipt.inputs == self.calibration_inputs() else Status.STALE
         return Status.CURRENT if self.imported.receipt() else Status.MISSING

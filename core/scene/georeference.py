@@ -12,6 +12,8 @@ class Basis(StrEnum):
     CONTROL = "control points"
     SCALE_BARS = "scale bars"
     """The model is in metres, but has no place or heading."""
+    COORDINATES = "its own coordinates"
+    """It was imported far from the origin, and has only been shifted."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Georeference:
     source: Basis
     offset: Triple = (0.0, 0.0, 0.0)
     crs: str = ""
-    """As pyproj reads it. Empty if there are only scale bars, which leave the axes as they were."""
+    """As pyproj reads it. Empty if none is known; the axes are then as they were."""
     height_datum: str = ""
     gps: list[Residual] = field(default_factory=list)
     control: list[Residual] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Brings blocks into one frame, and that frame onto the earth."""

@@ -1,0 +1,140 @@
+"""Gathers what a project knows about its place on the earth, and moves a model there."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scenewright.core.alignment.gps import UP
+from scenewright.core.alignment.marks import Marks, Placed, place_point
+from scenewright.core.errors import InputError
+from scenewright.core.formats.dji_xmp import DjiPosition, read_dji_position
+from scenewright.core.geometry.similarity import Similarity, spread
+from scenewright.core.project import alignment_topics as topics
+from scenewright.core.project.project import Project
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.georeference import Basis, Georeference
+from scenewright.core.scene.model import Model
+from scenewright.core.scene.photo import Photo
+
+if TYPE_CHECKING:  # pyproj loads only for a project that has GPS or a survey
+    from scenewright.core.alignment.georeferencing import Fixes
+
+Notice = Callable[[str], None]
+
+_PLAIN_GPS_M, _FAR_M = 1.0, 10_000
+
+
+def settings_of(project: Project) -> topics.Settings:
+    return project.decisions.of(topics.SETTINGS).get(topics.SETTINGS_KEY, topics.Settings())
+
+
+def marks_of(project: Project) -> dict[str, Marks]:
+    """By point name."""
+    decided = project.decisions.of(topics.MARKS)
+    names = {photo.id: photo.name for photo in project.photos} if decided else {}
+    return {point: {names[key]: xy for key, xy in marks.items() if key in names} for point, marks in decided.items()}
+
+
+def placed_points(model: Model, marks: dict[str, Marks]) -> dict[str, Placed]:
+    views = {view.name: view for view in model.views} if marks else {}
+    return {name: placed for name, each in marks.items() if (placed := place_point(views, each))}
+
+
+def georeferenced(project: Project, model: Model, reconstruction: Any, notice: Notice, survey: bool = True) -> Model:
+    """`model` in its local frame on the earth, if it has one; `reconstruction` is the same model, and is moved with it.
+
+    Without `survey`, control points and scale bars are passed over and only GPS counts.
+    """
+    settings, decisions = settings_of(project), project.decisions
+    surveyed, bars = (decisions.of(topics.SURVEYED), decisions.of(topics.SCALE_BARS)) if survey else ({}, {})
+    fixes = _fixes(project, model, notice) if settings.gps else None
+    if not (fixes or surveyed or bars):
+        return model
+    from scenewright.core.alignment.georeferencing import Survey, place
+
+    points = placed_points(model, marks_of(project)) if survey else {}
+    needed = {*surveyed, *(end for bar in bars.values() for end in bar.ends)}
+    for name in sorted(needed):
+        if name not in points:
+            notice(f"Point {name} is not used: it needs marks that agree in two placed photos, taken from apart.")
+        elif points[name].strays:
+            notice(f"The mark of point {name} in {', '.join(points[name].strays)} disagrees, and is not used.")
+    if any(not each.check for each in surveyed.values()) and not surveyed.keys() & points.keys():
+        raise InputError(f"{project.path}: no control point is marked in two placed photos; mark them first")
+    usable = Survey(
+        settings,
+        fixes,
+        {name: each for name, each in surveyed.items() if name in points},
+        {name: each.position for name, each in points.items()},
+        {name: bar for name, bar in bars.items() if points.keys() >= set(bar.ends)},
+    )
+    try:
+        placement = place(model, usable, notice)
+    except InputError as error:
+        raise InputError(f"{project.path}: {error}") from None
+    return _relocated(model, reconstruction, *placement) if placement else model
+
+
+def near_origin(model: Model, reconstruction: Any, settings: topics.Settings) -> Model:
+    """Map coordinates are too large for the single precision that splats have, so they become an offset."""
+    centres = np.array([view.centre for view in model.views])
+    offset = np.round(centres.mean(axis=0))
+    if model.georeference or np.linalg.norm(offset) < max(_FAR_M, 10 * spread(centres)):
+        return model
+    datum = settings.height_datum or "as imported"
+    georeference = Georeference(Basis.COORDINATES, tuple(offset.tolist()), settings.crs, datum)
+    return _relocated(model, reconstruction, Similarity(translation=-offset), georeference)
+
+
+def _relocated(model: Model, reconstruction: Any, local_from_model: Similarity, georeference: Georeference) -> Model:
+    import pycolmap
+
+    reconstruction.transform(pycolmap.Sim3d(local_from_model.matrix))
+    return replace(moved(model, local_from_model), up=UP if georeference.crs else model.up, georeference=georeference)
+
+
+def moved(model: Model, similarity: Similarity) -> Model:
+    poses = np.array([view.cam_from_world for view in model.views])
+    poses[:, :3, :3] = similarity.turn(poses[:, :3, :3])
+    poses[:, :3, 3] = similarity.scale * poses[:, :3, 3] - poses[:, :3, :3] @ similarity.translation
+    views = [View(view.camera, pose, view.name) for view, pose in zip(model.views, poses, strict=True)]
+    return Model(views, similarity.apply(model.points), model.colours, similarity.rotation @ model.up, model.error_px)
+
+
+def _fixes(project: Project, model: Model, notice: Notice) -> "Fixes | None":
+    wishes, readings = project.decisions.of(topics.CAMERAS), {}
+    for row, view in enumerate(model.views):
+        photo = project.photos_by_name.get(view.name)
+        if photo and wishes.get(photo.id, True) and (reading := _reading(project, photo)):
+            readings[row] = (*reading, photo.id in wishes)
+    if impossible := [row for row, each in readings.items() if abs(each[1]) > 90 or abs(each[0]) > 180]:
+        name = model.views[impossible[0]].name
+        notice(f"The GPS of {name} is not on the earth, and is not used; latitude and longitude may be swapped.")
+        readings = {row: each for row, each in readings.items() if row not in set(impossible)}
+    if len(readings) < 3:
+        return None
+    from scenewright.core.alignment.georeferencing import Fixes
+
+    table = np.array(list(readings.values()), float)
+    rtk = np.isfinite(table[:, 3])
+    # The two kinds of height differ by tens of metres, so they are never mixed.
+    if rtk.sum() >= max(3, len(rtk) / 2):
+        keep, deviation_m, datum = rtk, max(float(np.median(table[rtk, 3])), 0.02), "above the WGS 84 ellipsoid (RTK)"
+    else:
+        keep, deviation_m, datum = ~rtk, _PLAIN_GPS_M, "GPS altitude, nominally above mean sea level"
+    return Fixes(np.array(list(readings))[keep].tolist(), table[keep, :3], table[keep, 4] > 0, deviation_m, datum)
+
+
+def _reading(project: Project, photo: Photo) -> tuple[float, float, float, float | None] | None:
+    """Longitude, latitude, altitude and, with RTK, their deviation."""
+    dji = DjiPosition()
+    if photo.pitch_deg is not None or photo.device.startswith("DJI"):
+        with suppress(OSError):  # poses can be aligned while the photos are offline
+            dji = read_dji_position(project.path_of(photo))
+    latitude, longitude, altitude = photo.gps or (0.0, 0.0, 0.0)
+    if dji.latitude and dji.longitude:
+        latitude, longitude = dji.latitude, dji.longitude
+    return (longitude, latitude, dji.altitude_m or altitude, dji.rtk_deviation_m) if latitude or longitude else None
