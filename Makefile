@@ -32,7 +32,7 @@ bench: setup
 
 bench-gpu: setup
 	$(BIN)/pytest tests/test_backends.py --require-gpu
-	$(BIN)/python -m tests.benchmarks training --device cuda
+	$(BIN)/python -m tests.benchmarks training
 
 # After changing the dependencies in pyproject.toml. The CPU build of torch is pinned without its suffix.
 lock:

@@ -39,7 +39,11 @@ def actions_of(window: "MainWindow") -> list[Action]:
         Action("&File", "Export splats…", files.export_splats, "Ctrl+E", enabled=idle_with(lambda: document.scene)),
         Action("&File", "Export COLMAP model…", files.export_colmap, enabled=idle_with(lambda: document.calibration)),
         Action(
-            "&File", "Save the view…", lambda: files.save_picture(view.surface.widget), "Ctrl+P", enabled=view.isVisible
+            "&File",
+            "Save the view…",
+            lambda: files.save_picture(view.surface.picture()),
+            "Ctrl+P",
+            enabled=view.isVisible,
         ),
         Action("&File", "Close", files.close, "Ctrl+W", enabled=lambda: document.path),
         Action("&File", "Quit", window.close, "Ctrl+Q"),

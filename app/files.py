@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from platformdirs import user_documents_path
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from scenewright.app.settings import Settings
@@ -87,10 +88,9 @@ class Files:
         if folder := QFileDialog.getExistingDirectory(self._window, "Export the COLMAP model into"):
             self._export(colmap=Path(folder), model=self._document.model_number)
 
-    def save_picture(self, picture: QWidget) -> None:
-        shot = picture.grab()
+    def save_picture(self, picture: QImage) -> None:
         file = QFileDialog.getSaveFileName(self._window, "Save the view", "view.png", "Pictures (*.png *.jpg)")[0]
-        if file and not shot.save(file):
+        if file and not picture.save(file):
             self._session.failed.emit(f"{file}: could not be written")
 
     def _export(self, **targets: object) -> None:

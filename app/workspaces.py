@@ -31,6 +31,7 @@ SCENE = Workspace(
 )
 WORKSPACES = [
     Workspace("Capture", "filmstrip", "capture.panel:CapturePanel", viewport_share=0),
+    Workspace("Masks", "brush-variant", "masks.panel:MasksPanel", viewport_share=0),
     Workspace("Buckets", "tray-full", "buckets.panel:BucketsPanel", viewport_share=0),
     Workspace("Graph", "graph-outline", "graph.panel:GraphPanel", viewport_share=0.3),
     Workspace("Doppelgangers", "compare", "doppelgangers.panel:DoppelgangerPanel", viewport_share=0.25),

@@ -36,3 +36,19 @@ def window(qtbot, tmp_path, monkeypatch):
     yield main
     main.close()
     qtbot.waitUntil(lambda: not {"background", "job events"} & {t.name for t in threading.enumerate()}, timeout=60_000)
+
+
+@pytest.fixture(scope="session")
+def small_campus(tmp_path_factory):
+    """A posed data set of twelve photos. Copy it before changing it."""
+    from tests.small_campus import write_small_campus
+
+    return write_small_campus(tmp_path_factory.mktemp("campus") / "données 校园")
+
+
+@pytest.fixture(scope="session")
+def qapp_args():
+    from scenewright.widgets.viewport.surfaces import request_core_profile
+
+    request_core_profile()  # as the program does before it makes its application
+    return ["scenewright"]

@@ -14,15 +14,13 @@ _SHORT = 0.85
 _CHILD_OPACITY = 0.8
 _SEEN_POWER = 0.25
 _FADE = 0.0
-_MAX_SIZE = 100.0
 
 
-def densify(geometry: Array, statistics: Array, target: int, distances: Array) -> tuple[Array, Array]:
+def densify(geometry: Array, statistics: Array, target: int) -> tuple[Array, Array]:
     """Drop what is transparent, then split what the pixels pull at most, until there are about `target` splats.
 
     Returns each new row's parent and its geometry. Children stay next to each other, and so in spatial order.
     """
-    geometry[:, LOG_SCALE:QUATERNION] = np.minimum(geometry[:, LOG_SCALE:QUATERNION], np.log(_MAX_SIZE * distances)[:, None])
     opacity = 1 / (1 + np.exp(-geometry[:, LOGIT_OPACITY].clip(-20, 20)))
     copies = ((opacity > _MIN_OPACITY) & np.isfinite(geometry.sum(axis=1))).astype(np.int64)
     if not copies.any():

@@ -151,8 +151,6 @@ class Trainer:
         if due > self._round and self._step - self._round_step >= _MIN_STEPS_PER_ROUND:
             self._round, self._round_step = due, self._step
             target = self._schedule.splat_target(due)
-            geometry = self._backend.values(HARMONICS)
-            distances = distance_to_cameras(np.nan_to_num(geometry[:, :3]), self._data.views)
-            parents, geometry = densify(geometry, self._backend.take_statistics(), target, distances)
+            parents, geometry = densify(self._backend.values(HARMONICS), self._backend.take_statistics(), target)
             self._backend.rebuild(parents, geometry)
             self._splat_count = len(parents)

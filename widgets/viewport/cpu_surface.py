@@ -38,6 +38,9 @@ class CpuSurface(QWidget):
         if frame.splats or frame.marks or self._painter:
             self._background.request(partial(self._draw, frame), partial(self._present, frame))
 
+    def picture(self) -> QImage:
+        return self.grab().toImage()
+
     def _draw(self, frame: Frame) -> Array:
         from scenewright.widgets.viewport.cpu_painter import CpuPainter  # loads numba, so not on the UI thread
 

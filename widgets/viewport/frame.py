@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from scenewright.core.scene.camera import View
@@ -28,6 +29,8 @@ class Surface(Protocol):
 
     @property
     def widget(self) -> QWidget: ...
+
+    def picture(self) -> QImage: ...
 
     def show_frame(self, frame: Frame) -> None:
         """Returns at once. The surface's `on_shown` is called with each frame that has reached the screen."""

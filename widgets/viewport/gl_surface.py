@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import vispy
 from OpenGL import GL
+from PySide6.QtGui import QImage, QSurfaceFormat
 from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
 
@@ -23,7 +24,9 @@ class GlSurface:
 
     def __init__(self, on_shown: Callable[[Frame], None]) -> None:
         self._on_shown = on_shown
-        self._canvas = app.Canvas(vsync=True)
+        self._canvas = app.Canvas(autoswap=False)  # Qt swaps
+        self._canvas.native.setFormat(QSurfaceFormat.defaultFormat())  # vispy cannot ask for a core profile
+        self._canvas.context.shared.parser._gl_initialize = self._prepare_context
         self._canvas.events.draw.connect(self._draw)
         self._canvas.events.draw.ignore_callback_errors = False
         self._sorter = Background(self.widget, every_result=True)
@@ -46,6 +49,10 @@ class GlSurface:
             self._sorter.request(partial(self._sort, frame.splats, frame), partial(self._upload, frame.splats))
         self._canvas.update()
 
+    def picture(self) -> QImage:
+        picture: QImage = self._canvas.native.grabFramebuffer()
+        return picture
+
     def _sort(self, splats: Splats, frame: Frame) -> tuple[Array | None, Array]:
         texture = None
         if not self._packed or self._packed[0] is not splats:
@@ -60,11 +67,13 @@ class GlSurface:
         self._uploaded = splats
         self._canvas.update()
 
-    def _draw(self, event: object) -> None:
-        # A core profile needs a vertex array to be bound, and vispy binds none.
+    def _prepare_context(self) -> None:
+        """In place of vispy's own set-up, which enables what a core profile lacks and binds no vertex array."""
         self._vertex_array = self._vertex_array or GL.glGenVertexArrays(1)
         GL.glBindVertexArray(self._vertex_array)
         GL.glEnable(GL.GL_PROGRAM_POINT_SIZE)
+
+    def _draw(self, event: object) -> None:
         gloo.clear(color=EMPTY_COLOUR, depth=True)
         if frame := self._frame:
             gloo.set_viewport(0, 0, frame.view.camera.width, frame.view.camera.height)

@@ -1,0 +1,130 @@
+"""Both training back ends, and their renderers, against the plain-torch reference."""
+
+import numpy as np
+import pytest
+import torch
+
+from scenewright.core.rendering.cpu.projection import Projector
+from scenewright.core.rendering.gsplat_renderer import GsplatRenderer
+from scenewright.core.rendering.renderer import CpuRenderer
+from scenewright.core.scene.checkpoint import OptimiserState
+from scenewright.core.scene.splats import HARMONICS, Splats, column_count
+from scenewright.core.training.backend import Adam
+from scenewright.core.training.cpu_backend import CpuBackend
+from scenewright.core.training.gsplat_backend import GsplatBackend
+from tests import gsplat_on_cpu, reference
+
+
+@pytest.fixture(params=["numba", "gsplat without CUDA", "gsplat"])
+def device(request, monkeypatch):
+    if request.param == "gsplat" and not torch.cuda.is_available() and not request.config.getoption("--require-gpu"):
+        pytest.skip("needs an NVIDIA GPU")
+    if request.param == "gsplat without CUDA":
+        gsplat_on_cpu.install(monkeypatch)
+    return {"numba": None, "gsplat without CUDA": "cpu", "gsplat": "cuda"}[request.param]
+
+
+def loaded(device, splats):
+    backend = GsplatBackend(device) if device else CpuBackend()
+    backend.load(OptimiserState(splats.table, np.zeros_like(splats.table), np.zeros_like(splats.table)))
+    return backend
+
+
+def recording(splats):
+    """A step that moves nothing and leaves the gradient in the first moment."""
+    return Adam(np.zeros(splats.table.shape[1], np.float32), 0.0, 0.0)
+
+
+def random_photo(view):
+    rgba = np.random.default_rng(0).integers(1, 256, (view.camera.height, view.camera.width, 4), np.uint8)
+    rgba[:10, :20, 3] = 0
+    return rgba
+
+
+def assert_columns_close(found, true, tolerance=3e-3):
+    errors = np.linalg.norm(found - true, axis=0) / np.linalg.norm(true, axis=0)
+    assert errors.max() < tolerance, errors
+
+
+@pytest.mark.parametrize(("degree", "size"), [(0, (75, 50)), (1, (33, 70)), (2, (64, 64)), (3, (101, 37))])
+def test_colour_depth_and_alpha(device, degree, size):
+    splats, view = reference.random_scene(degree, degree=degree, size=size)
+    planes = (GsplatRenderer(splats, device) if device else CpuRenderer(splats)).planes(view)
+    true = reference.render(splats, view)
+    assert true[4].max() > 0.9
+    for found, plane in zip(planes, true, strict=True):
+        assert reference.psnr(found, plane, peak=plane.max()) > 65
+
+
+@pytest.mark.parametrize("degree", [0, 3])
+def test_loss_and_gradients(device, degree):
+    splats, view = reference.random_scene(10 + degree, degree=degree)
+    backend, rgba = loaded(device, splats), random_photo(view)
+    step = backend.step(view, backend.prepare(rgba), recording(splats))
+    loss, d_table, d_pose, pull = reference.gradients(splats, view, reference.photo_loss(rgba))
+    assert step.loss == pytest.approx(loss, rel=1e-4)
+    assert_columns_close(backend.state().first, d_table)
+    assert_columns_close(step.d_pose, d_pose)
+    assert_columns_close(backend.take_statistics()[:, 0], pull)
+    assert not backend.take_statistics().any()
+
+
+def test_gradients_of_depth_and_alpha():
+    splats, view = reference.random_scene(5, size=(64, 32))
+    d_planes = np.random.default_rng(0).normal(size=(5, 32, 64)).astype(np.float32)
+    backend, projector = loaded(None, splats), Projector.of(view)
+    backend._rasteriser.forward(backend._tables[0], 3, projector)
+    d_pose = backend._update(projector, d_planes, recording(splats))
+    _, d_table, true_d_pose, _ = reference.gradients(
+        splats, view, lambda planes: (planes * torch.tensor(d_planes)).sum()
+    )
+    assert_columns_close(backend.state().first, d_table)
+    assert_columns_close(d_pose, true_d_pose)
+
+
+def test_adam_moves_only_what_was_seen_and_only_the_active_columns(device):
+    splats, view = reference.random_scene(7)
+    backend, rgba, active = loaded(device, splats), random_photo(view), column_count(1)
+    backend.step(view, backend.prepare(rgba), Adam(np.full(active, 0.01, np.float32), 0.9, 0.99))
+    _, gradient, _, pull = reference.gradients(Splats(splats.table[:, :active]), view, reference.photo_loss(rgba))
+    moved = backend.state().values - splats.table
+    clear = np.abs(gradient) > 1e-6
+    np.testing.assert_allclose(moved[:, :active][clear], -0.01 * np.sign(gradient[clear]), rtol=1e-3)
+    assert (pull == 0).any()
+    assert not moved[pull == 0].any()
+    assert not moved[:, active:].any()
+
+
+def test_rebuild_copies_moments_with_their_splats(device):
+    random = np.random.default_rng(0)
+    state = OptimiserState(*random.random((3, 50, column_count(2)), np.float32))
+    parents, geometry = random.integers(0, 50, 71), random.random((71, HARMONICS), np.float32)
+    backend = GsplatBackend(device) if device else CpuBackend()
+    backend.load(state)
+    backend.rebuild(parents, geometry)
+    np.testing.assert_array_equal(backend.state().values, np.hstack([geometry, state.values[parents, HARMONICS:]]))
+    np.testing.assert_array_equal(backend.state().second, state.second[parents])
+
+
+def test_deep_opaque_stacks_stop_early_without_showing_it():
+    splats, view = reference.random_scene(3, count=2500, degree=0, size=(40, 40))
+    splats.log_scales[:] += 1
+    true = reference.render(splats, view)
+    assert true[4].min() > 0.999
+    assert reference.psnr(CpuRenderer(splats).planes(view)[:3], true[:3]) > 60
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, 1e30, -1e30, 0.0])
+def test_a_broken_value_in_any_column_stays_within_its_splat(bad):
+    splats, view = reference.random_scene(4, degree=1)
+    good = CpuRenderer(splats).planes(view)[4].copy()
+    broken = np.repeat(splats.table[:1], HARMONICS, axis=0)
+    np.fill_diagonal(broken, bad)
+    planes = CpuRenderer(Splats(np.vstack([splats.table, broken]))).planes(view)
+    assert np.isfinite(planes[[0, 1, 2, 4]]).all()
+    assert (planes[4] >= good - 2e-3).all()
+
+
+def test_no_splats_is_an_empty_picture():
+    splats, view = reference.random_scene(0)
+    assert not CpuRenderer(Splats(splats.table[:0])).planes(view).any()

@@ -1,0 +1,148 @@
+"""The main job in the real window, by mouse and keyboard."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+from scenewright.app.workspaces import WORKSPACES
+from scenewright.core import api
+from scenewright.core.project.project import Status
+from scenewright.core.stages.worker import Failed, Stopped, Succeeded
+
+LEFT, PATIENCE_MS = Qt.MouseButton.LeftButton, 180_000
+
+
+def drop(window, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier))
+
+
+def settle(qtbot, window):
+    session = window.session
+    qtbot.waitUntil(lambda: not session.jobs.running and not session.document.loading, timeout=PATIENCE_MS)
+
+
+def outcome_of(qtbot, window, action):
+    with qtbot.waitSignal(window.session.jobs.finished, timeout=PATIENCE_MS) as finished:
+        action()
+    settle(qtbot, window)
+    return finished.args[0]
+
+
+def build_panel(window, **training):
+    panel = window.panels["build.panel:BuildPanel"]
+    panel._training_form.show_options(api.TrainingOptions(**training))
+    return panel
+
+
+@pytest.fixture(scope="module")
+def finished_project(tmp_path_factory, small_campus):
+    project = tmp_path_factory.mktemp("window") / "project"
+    api.build(project, [small_campus], training=api.TrainingOptions(steps=200))
+    return project
+
+
+def test_drop_a_folder_press_one_button_and_watch(qtbot, window, small_campus):
+    document, previews = window.session.document, []
+    outcome_of(qtbot, window, lambda: drop(window, small_campus / "images"))
+    assert len(document.project.photos) == 12
+    assert small_campus not in document.path.parents
+
+    document.model_changed.connect(lambda: previews.append("cameras" if window.session.jobs.running else ""))
+    document.splats_changed.connect(lambda: previews.append("splats" if window.session.jobs.running else ""))
+    button = build_panel(window, seconds=3).build_button
+    assert isinstance(outcome_of(qtbot, window, lambda: qtbot.mouseClick(button, LEFT)), Succeeded)
+    assert previews.index("cameras") < previews.index("splats")
+    assert len(document.model.views) == 12
+    assert document.losses[-1][1] < document.losses[0][1]
+    assert not button.isEnabled()
+    assert window.settings.recent() == [document.path]
+
+
+@pytest.mark.parametrize("surface", ["cpu", "opengl"])
+def test_fly_and_look_through_a_camera(qtbot, request, monkeypatch, finished_project, surface):
+    monkeypatch.setenv("SCENEWRIGHT_VIEWPORT", surface)
+    window = request.getfixturevalue("window")
+    viewport, frames = window.viewport, []
+    viewport.frame_shown.connect(frames.append)
+    drop(window, finished_project)
+    qtbot.waitUntil(lambda: bool(frames and frames[-1].splats and viewport.frusta), timeout=PATIENCE_MS)
+
+    start, ahead = viewport.navigator.centre, viewport.navigator.rotation[2]
+    qtbot.keyPress(viewport, Qt.Key.Key_S)
+    qtbot.waitUntil(
+        lambda: bool((start - viewport.navigator.centre) @ ahead > 0.6 * viewport.navigator.distance),
+        timeout=PATIENCE_MS,
+    )
+    qtbot.keyRelease(viewport, Qt.Key.Key_S)
+    qtbot.waitUntil(lambda: any(frame.moving for frame in frames) and not frames[-1].moving, timeout=PATIENCE_MS)
+
+    view = window.session.document.model.views[5]
+    pixel = viewport.view().project(view.centre[None])[0][0]
+    qtbot.mouseClick(viewport, LEFT, pos=QPoint(*pixel.astype(int).tolist()))
+    assert window.session.selection.photo == view.name
+    qtbot.waitUntil(lambda: viewport.wipe.photo is not None, timeout=PATIENCE_MS)
+    np.testing.assert_allclose(viewport.view().cam_from_world, view.cam_from_world, atol=1e-9)
+
+    middle = viewport.rect().center()
+    for offset, drag in (0, 100), (-200, 60):
+        qtbot.mousePress(viewport, LEFT, pos=middle + QPoint(offset, 0))
+        qtbot.mouseMove(viewport, middle + QPoint(offset + drag, 0))
+        qtbot.mouseRelease(viewport, LEFT, pos=middle + QPoint(offset + drag, 0))
+        assert viewport.wipe.share > 0.55
+        assert (window.session.selection.photo is None) == bool(offset)  # the divider wipes; elsewhere orbits away
+
+
+def test_cancel_and_a_crash_leave_the_window_working_and_the_job_resumable(qtbot, window, small_campus):
+    document, jobs = window.session.document, window.session.jobs
+    outcome_of(qtbot, window, lambda: drop(window, small_campus))
+    button = build_panel(window, seconds=600).build_button
+    for stop, kind in (
+        (window.job_strip.cancel_button.click, Stopped),
+        (lambda: jobs._current[0].process.kill(), Failed),
+    ):
+        qtbot.mouseClick(button, LEFT)
+        qtbot.waitUntil(lambda: document.splats is not None, timeout=PATIENCE_MS)
+        assert isinstance(outcome_of(qtbot, window, stop), kind)
+        assert document.project.training_status() is Status.MISSING
+        assert button.isEnabled()
+    assert any(message.startswith("Resuming") for message in window.messages.messages)
+    assert "crashed" in window.messages.messages[-1]
+
+
+def test_bad_input_shows_as_text_in_the_message_bar(qtbot, window, tmp_path):
+    (empty := tmp_path / "<b>empty").mkdir()
+    assert isinstance(outcome_of(qtbot, window, lambda: drop(window, empty)), Failed)
+    assert window.messages.isVisible()
+    assert "<b>empty: holds no photos" in window.messages.messages[-1]
+    assert window.windowTitle() == "Scenewright"
+
+
+def test_every_workspace_opens_without_torch_gsplat_or_pycolmap(finished_project, tmp_path):
+    script = f"""
+import sys
+from pathlib import Path
+from PySide6.QtCore import QSettings
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from scenewright.app.window import MainWindow
+application = QApplication([])
+QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.argv[2])
+window = MainWindow()
+window.show()
+window.files.open_paths([Path(sys.argv[1])])
+while not window.session.document.project:
+    QTest.qWait(20)
+for title in {[workspace.title for workspace in WORKSPACES]}:
+    window.show_workspace(title)
+    QTest.qWait(500)
+print(sorted({{"torch", "gsplat", "pycolmap"}} & set(sys.modules)))
+"""
+    ran = subprocess.run([sys.executable, "-c", script, finished_project, tmp_path], capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout.strip()) == (0, "[]"), ran.stderr
+    assert "Traceback" not in ran.stderr
