@@ -91,9 +91,7 @@ def paint_ribbon(painter: QPainter, area: QRect, items: Array, tags: Tags | None
     width, height = max(1, area.width()), area.height() - 4
     starts = np.arange(width) * len(items) // width
     pixels = np.zeros((area.height(), width, 4), np.uint8)
-    pixels[np.ix_(range(height + 1, height + 4), np.logical_or.reduceat(selected[items], starts))] = _rgba(
-        colour("accent")
-    )
+    pixels[height + 1 :, np.logical_or.reduceat(selected[items], starts)] = _rgba(colour("accent"))
     painter.fillRect(area.adjusted(0, 0, 0, -4), colour("raised"))
     if tags:
         # Where frames share a column, one that is tagged for certain must still show.

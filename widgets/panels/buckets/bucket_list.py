@@ -103,8 +103,10 @@ class BucketList(QWidget):
             each.setEnabled(self._current() is not None)
 
     def _add(self) -> None:
-        if typed := self.new_name.text().strip():
-            self._editor.edit(lambda labels: (labels.add_bucket(typed), self.new_name.clear()))
+        typed = self.new_name.text().strip()
+        if typed and not self._editor.edit(lambda labels: labels.add_bucket(typed)):
+            return
+        self.new_name.clear()
         self.finished_typing.emit()
 
     def _rename(self) -> None:

@@ -41,14 +41,17 @@ class LabelEditor(QObject):
         self._active = active
         self._catch_up()
 
-    def edit(self, change: Callable[[Labels], object]) -> None:
+    def edit(self, change: Callable[[Labels], object]) -> bool:
+        """Returns whether it was saved; if not, the user has been told why."""
+
         def decide(decisions: Decisions) -> None:
             if self.labels:
                 change(self.labels)
                 decisions.refresh()  # just after a job, the labels still write through the project as it was
 
-        if not self._document._decide(decide):
+        if not (saved := self._document._decide(decide)):
             self.labels_changed.emit()  # puts back the control that was refused
+        return saved
 
     def _forget(self) -> None:
         self._loader.cancel()

@@ -29,7 +29,8 @@ class RulesForm(QWidget):
     def __init__(self, editor: LabelEditor) -> None:
         super().__init__()
         self._editor = editor
-        self.frames_apart = QSpinBox(minimum=1, maximum=MAX_WINDOW, suffix=" apart", keyboardTracking=False)
+        self.frames_apart = QSpinBox(minimum=1, maximum=MAX_WINDOW, suffix=" apart")
+        self.frames_apart.setKeyboardTracking(False)
         self.frames_apart.valueChanged.connect(partial(self._change, "window"))
         self.switches = {field: QCheckBox(text) for field, (text, _) in _SWITCHES.items()}
         for field, switch in self.switches.items():

@@ -15,7 +15,8 @@ class SuggestionBox(QWidget):
     def __init__(self, editor: LabelEditor) -> None:
         super().__init__()
         self._editor, self._accept_when_ready = editor, False
-        self.least = QSlider(Qt.Orientation.Horizontal, maximum=100)
+        self.least = QSlider(Qt.Orientation.Horizontal)
+        self.least.setMaximum(100)
         self.least.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.accept_button = button("Accept", self.accept, "check-all")
         self.accept_button.setToolTip("Put these frames in their suggested buckets (A)")
