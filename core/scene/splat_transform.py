@@ -28,7 +28,10 @@ def transformed(splats: Splats, linear: Array, translation: Array | float = 0.0)
 
 
 def _quaternion_product(rotation: Array) -> Array:
-    """The matrix that applies `rotation` to wxyz quaternions."""
+    """The matrix that turns the ellipsoids of wxyz quaternions by `rotation`."""
+    if np.array_equal(rotation, np.diag(rotation.diagonal())):
+        # Flipping the ellipsoid's own axes too leaves it the same, and gives the numbers that SPZ's library gives.
+        return np.diag([1, *rotation.diagonal()])
     trace, axis = np.trace(rotation), (rotation - rotation.T)[[2, 0, 1], [1, 2, 0]]
     outer = np.block([[1 + trace, axis], [axis[:, None], rotation + rotation.T + (1 - trace) * np.eye(3)]])
     w, x, y, z = unit(outer[outer.diagonal().argmax()])  # each row is a multiple of the quaternion

@@ -20,6 +20,7 @@ _POSITION, _NORMAL, _COLOUR = ["x", "y", "z"], ["nx", "ny", "nz"], ["f_dc_0", "f
 _SHAPE = ["scale_0", "scale_1", "scale_2", "rot_0", "rot_1", "rot_2", "rot_3"]
 _DISC_THICKNESS = 1e-3
 _POINT_OPACITY = 0.95
+_MAP_COORDINATE = 1e5  # this far from the origin, float32 no longer tells centimetres apart
 _BLOCK = 4096
 
 
@@ -56,7 +57,11 @@ def _points(vertices: Array) -> Splats:
     """Each is a ball that just about touches its neighbours."""
     from scipy.spatial import KDTree
 
-    positions = columns(vertices, _POSITION)
+    positions = columns(vertices, _POSITION, float)
+    middle = np.median(np.nan_to_num(positions), axis=0)
+    if np.abs(middle).max() > _MAP_COORDINATE:
+        positions = positions - middle.round()
+    positions = positions.astype(np.float32)
     distinct = np.unique(positions[np.isfinite(positions).all(axis=1)], axis=0)
     radii = np.full(len(positions), 0.01)
     if len(distinct) > 1:
