@@ -21,16 +21,28 @@ class Marks:
     width_px: int = 1
 
 
+@dataclass(frozen=True)
+class Drag:
+    handle: str
+    distance: float
+    """In the world's units, along the line that was grabbed, since it was grabbed."""
+    finished: bool
+
+
 class Overlays(QObject):
     changed = Signal()
     point_picked = Signal(object)
     """A point in the world was clicked while `picking`."""
+    dragged = Signal(object)
+    """A `Drag` of one of the `handles`."""
 
     def __init__(self) -> None:
         super().__init__()
         self.layers: dict[str, list[Marks]] = {}
         self.camera_colours: dict[str, str] = {}
         """By photo name, in place of the usual colour."""
+        self.handles: dict[str, Array] = {}
+        """By name, lines (N, 2, 3) that can be dragged. The panel draws them in a layer."""
         self.picking = False
         self.replaces_scene = False
         """Only the layers are drawn."""

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from scenewright.widgets.viewport.grip import Grip
 from scenewright.widgets.viewport.navigation import Navigator
 from scenewright.widgets.viewport.wipe import Wipe
 
@@ -29,9 +30,9 @@ class Pilot(QObject):
     clicked = Signal(QPointF)
     double_clicked = Signal(QPointF)
 
-    def __init__(self, widget: QWidget, navigator: Navigator, wipe: Wipe) -> None:
+    def __init__(self, widget: QWidget, navigator: Navigator, wipe: Wipe, grip: Grip) -> None:
         super().__init__(widget)
-        self._widget, self._navigator, self._wipe = widget, navigator, wipe
+        self._widget, self._navigator, self._wipe, self._grip = widget, navigator, wipe, grip
         self._pressed_at = self._last = QPointF()
         self._dragged = self._wiping = self._hurry = False
         self._held: set[int] = set()
@@ -44,7 +45,8 @@ class Pilot(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent):
-            self._mouse(event)
+            if not self._grip.takes(event):
+                self._mouse(event)
         elif isinstance(event, QWheelEvent):
             self._navigator.zoom(0.9 ** (event.angleDelta().y() / 120))
             self.moved.emit()

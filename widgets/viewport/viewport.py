@@ -21,6 +21,7 @@ from scenewright.widgets.state.overlays import Marks
 from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.frame import Frame
 from scenewright.widgets.viewport.frusta import Frusta, point_under
+from scenewright.widgets.viewport.grip import Grip
 from scenewright.widgets.viewport.navigation import Navigator
 from scenewright.widgets.viewport.photo_view import photo_to_compare
 from scenewright.widgets.viewport.pilot import Pilot
@@ -54,7 +55,7 @@ class Viewport(QWidget):
         self._rest.timeout.connect(self.redraw)
         self._lay_out()
 
-        pilot = Pilot(self, self.navigator, self.wipe)
+        pilot = Pilot(self, self.navigator, self.wipe, Grip(self, session.overlays, self.view))
         pilot.moved.connect(self.moved)
         pilot.clicked.connect(self._click)
         pilot.double_clicked.connect(lambda point: self._pick(point, self._pivot_on))

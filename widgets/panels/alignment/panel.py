@@ -1,0 +1,74 @@
+"""Blocks above, their fit and the georeference below, and the button that accepts it all."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from scenewright.core.project.project import Status
+from scenewright.core.stages.alignment import Alignment
+from scenewright.widgets.common.controls import button, column, label, row
+from scenewright.widgets.panels.alignment.block_list import BlockList
+from scenewright.widgets.panels.alignment.fit_page import FitPage
+from scenewright.widgets.panels.alignment.georeference_page import GeoreferencePage
+from scenewright.widgets.panels.alignment.state import AlignmentState
+from scenewright.widgets.state.session import Session
+
+_EMPTY = (
+    "There are no cameras yet.\n\nCalibrate chosen sequences as a block, import a COLMAP model as one, "
+    "or calibrate the whole project in the Scene workspace."
+)
+
+
+class AlignmentPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.state = session, AlignmentState(session, self)
+        self.blocks = BlockList(self.state)
+        self.state.changed.connect(self._refresh)
+        self.fit, self.georeference = FitPage(self.state, self.blocks), GeoreferencePage(self.state)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.addTab(self.fit, "Fit")
+        self.tabs.addTab(self.georeference, "Georeference")
+        self.empty, self.status = label(_EMPTY, "muted", wrap=True), label("", "muted", wrap=True)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.withdraw = button("Withdraw", lambda: self.state.edit(Alignment.withdraw))
+        self.withdraw.setToolTip("Go back to the calibration as it was before the alignment")
+        self.accept = button("Accept", lambda: self.state.start("Aligning", "align"), "check", primary=True)
+        self.accept.setShortcut("Ctrl+Return")
+        self.accept.setToolTip("Merge, adjust and georeference, and use the result for the project (Ctrl+Return)")
+        footer = row(self.status, self.withdraw, self.accept)
+        footer.setStretchFactor(self.status, 1)
+        layout = column(self.blocks, self.tabs, self.empty, footer, margin=10)
+        for part in self.tabs, self.empty:
+            layout.setStretchFactor(part, 1)
+        self.setLayout(layout)
+        self._opened: object = None
+        session.jobs.started.connect(self._refresh)
+        session.jobs.finished.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.state.set_active(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.state.set_active(False)
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        alignment, idle = self.state.alignment, not self._session.jobs.running
+        self.blocks.refresh()
+        has_blocks = bool(alignment and alignment.blocks)
+        if alignment and has_blocks and self._opened != alignment.project.path:
+            self._opened = alignment.project.path
+            self.tabs.setCurrentWidget(self.fit if len(alignment.blocks) > 1 else self.georeference)
+        self.tabs.setVisible(has_blocks)
+        self.empty.setVisible(not has_blocks)
+        self.empty.setText(_EMPTY if alignment else "Loading…" * self.state.loader.busy)
+        accepted = bool(alignment and alignment.project.alignment_accepted)
+        current = bool(alignment and accepted and alignment.project.calibration_status() is Status.CURRENT)
+        self.withdraw.setEnabled(idle and accepted)
+        self.accept.setEnabled(idle and has_blocks and not current)
+        states = "Changed since it was accepted.", "Accepted: this is the project’s calibration."
+        self.status.setText(
+            (states[current] if accepted else "Nothing here applies until it is accepted.") * has_blocks
+        )
