@@ -1,13 +1,11 @@
 """Learned matchers, through transformers."""
 
-from importlib.util import find_spec
-from typing import Any
-
 import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.machine import has_cuda
+from scenewright.core.models.pretrained import loading
 from scenewright.core.options import Matcher
 
 LICENCE_NOTES = {Matcher.LIGHTGLUE: "SuperPoint's weights are licensed for non-commercial research only."}
@@ -18,17 +16,9 @@ _MIN_SCORE = {Matcher.LIGHTGLUE: 0.0, Matcher.LOFTR: 0.2}
 class LearnedMatcher:
     def __init__(self, matcher: Matcher, source: str) -> None:
         """`source` is a hub name or a folder."""
-        if not find_spec("transformers"):
-            raise InputError(f"{source}: the {matcher} matcher needs `pip install scenewright[learned]`")
-        import transformers
-
-        library: Any = transformers
-        try:
+        with loading(source, f"{matcher} matcher") as library:
             model = library.AutoModelForKeypointMatching.from_pretrained(source, use_safetensors=True)
             self._processor = library.AutoImageProcessor.from_pretrained(source, backend="pil")
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"{source}: cannot load the {matcher} matcher ({cause})") from None
         if model.config.model_type != _MODEL_TYPES[matcher]:
             raise InputError(f"{source}: holds a {model.config.model_type} model, not the {matcher} matcher")
         self._model, self._min_score = model.eval().to("cuda" if has_cuda() else "cpu"), _MIN_SCORE[matcher]
