@@ -7,6 +7,9 @@ from scenewright.core.errors import InputError
 from scenewright.core.formats.images import read_image
 from scenewright.core.formats.splats.files import read_splats
 from scenewright.core.formats.splats.suffixes import is_splat_source
+from scenewright.core.masking.blur import blurred
+from scenewright.core.project.masks import Masks
+from scenewright.core.project.privacy import Privacy
 from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import read_calibration, read_splat_scene
 from scenewright.core.scene.camera import Camera
@@ -40,11 +43,17 @@ def load_scene(source: Path | str) -> SplatScene:
         return read_splats(source)
     project = Project.open(source)
     if receipt := project.trained.receipt():
+        if Privacy(project).in_force and receipt.inputs != project.training_inputs():
+            raise InputError(f"{source}: its splats are out of date and may show what is now blurred; train again")
         return read_splat_scene(project.trained.path_of(receipt))
     raise InputError(f"{source}: has no splats yet; run `scenewright train` first")
 
 
 def load_photo(project: Project, name: str, camera: Camera) -> Array:
-    """Upright RGB or RGBA bytes at the camera's size."""
-    photo = project.photos_by_name[name]
-    return read_image(project.path_of(photo), photo.orientation, (camera.width, camera.height))
+    """Upright RGB or RGBA bytes at the camera's size: blurred where private, and with alpha 0 where masked.
+
+    Pixels that are trained on or that leave the project must come from here.
+    """
+    photo, masks = project.photos_by_name[name], Masks(project)
+    image = read_image(project.path_of(photo), photo.orientation, (camera.width, camera.height))
+    return masks.cut_out(blurred(image, Privacy(project).boxes_to_blur(photo)), masks.for_training(photo))

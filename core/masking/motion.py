@@ -1,0 +1,65 @@
+"""What moves through a sequence, and what travels with its camera."""
+
+import cv2
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.masking.flow import flow_between, pixel_grid
+from scenewright.core.masking.shapes import closed, grown, parts_touching, shrunk, texture
+
+_CHANGED_LEVELS = 20
+_EDGE_LEVELS = 4
+_OFF_EPIPOLAR_PX = 2.0
+_SAMPLE_EVERY_PX = 8
+
+
+class Backdrop:
+    """What RGB frames from along a sequence have in common."""
+
+    def __init__(self, frames: list[Array]) -> None:
+        self._median = np.median(frames, axis=0).astype(np.uint8)
+        changes = np.array([self._changed(frame) for frame in frames])
+        self._steady = changes.mean(axis=0) < 0.15
+        edges = np.array([texture(frame) > _EDGE_LEVELS for frame in frames])
+        self._lasting_edges = (edges.mean(axis=0) > 0.85) & self._steady
+        self.camera_is_fixed = bool((edges & ~changes & (texture(self._median) > _EDGE_LEVELS)).sum() > edges.sum() / 2)
+
+    def movers(self, frame: Array) -> Array:
+        """Before a fixed camera."""
+        return _tidied(self._changed(frame))
+
+    def operator(self) -> Array:
+        """Before a moving camera: detail that keeps its place and reaches in from the side or the bottom."""
+        border = np.ones(self._steady.shape, bool)
+        border[:-3, 3:-3] = False
+        detail = grown(shrunk(closed(self._lasting_edges, 12), 3), 3)
+        return grown(parts_touching(closed(self._steady & grown(detail, 12), 3), detail & grown(border, 12)), 2)
+
+    def _changed(self, frame: Array) -> Array:
+        changed: Array = cv2.absdiff(frame, self._median).max(axis=2) > _CHANGED_LEVELS
+        return changed
+
+
+def movers_between(frame: Array, neighbours: list[Array]) -> Array:
+    """Before a moving camera: what strays from its epipolar line towards every neighbour in which it is followed."""
+    strays, keeps = np.zeros((2, *frame.shape[:2]), bool)
+    detailed = cv2.blur(texture(frame), (7, 7)) > _EDGE_LEVELS / 2  # elsewhere flow is only a guess
+    for neighbour in neighbours:
+        flow = flow_between(frame, neighbour)
+        known = flow.trusted & detailed
+        here, there = (np.dstack([each, np.ones(known.shape)])[known] for each in (pixel_grid(frame), flow.places))
+        some = slice(None, None, _SAMPLE_EVERY_PX**2)
+        if flow.is_lost or len(here[some]) < 50:
+            continue
+        fundamental = cv2.findFundamentalMat(here[some, :2], there[some, :2], cv2.USAC_MAGSAC, 0.5, 0.999)[0]
+        if fundamental is not None:
+            lines = here @ fundamental.T
+            off = np.abs((lines * there).sum(axis=1)) > _OFF_EPIPOLAR_PX * np.hypot(lines[:, 0], lines[:, 1])
+            strays[known] |= off
+            keeps[known] |= ~off
+    return _tidied(shrunk(strays & ~keeps, 2))
+
+
+def _tidied(mask: Array) -> Array:
+    """Without specks and gaps, and with a margin."""
+    return grown(closed(grown(shrunk(mask, 1), 1), 6), 3)

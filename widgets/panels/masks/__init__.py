@@ -1,0 +1,1 @@
+"""Painting masks, and reviewing what is blurred."""
