@@ -16,7 +16,7 @@ _MIN_SHARED = 25
 _MIN_RATE = 0.25  # photos that match worse than this where they do match differ in light or season
 _ENOUGH, _CHANCE = 3, 0.02  # among many pairs, one or two clash because something moved
 _MIN_CELLS, _MIN_EXCESS = 5, 0.2
-_MANY_CAMERAS, _MIN_EXCESS_AMONG_MANY = 6, 0.45  # photos gathered from many people are often years apart
+_ZOOM_SPREAD, _MIN_EXCESS_AMONG_MANY = 2.0, 0.45  # photos gathered from many people are often years apart
 
 
 class Clash(NamedTuple):
@@ -41,8 +41,9 @@ def find_clashes(placement: Placement) -> list[Clash]:
         nearest = near[np.argsort(offsets[near])[: _NEIGHBOURS + 1]].tolist()
         pairs |= {(min(photo, other), max(photo, other)): offsets[other] for other in nearest if other != photo}
     clashes = (_compare(placement, (a, b), offset, located[a], located[b]) for (a, b), offset in pairs.items())
-    cameras = {(photo.device, photo.width, photo.height) for photo in placement.links.photos}
-    least = _MIN_EXCESS if len(cameras) < _MANY_CAMERAS else _MIN_EXCESS_AMONG_MANY
+    # The tolerance follows the field of view, and many fields of view mean many photographers.
+    narrow, wide = np.quantile(placement.tolerance_rad[usable], (0.1, 0.9)) if pairs else (1, 1)
+    least = _MIN_EXCESS if wide < _ZOOM_SPREAD * narrow else _MIN_EXCESS_AMONG_MANY
     found = sorted((clash for clash in clashes if clash and clash.excess >= least), key=lambda clash: -clash.excess)
     return found if len(found) >= min(_ENOUGH, _CHANCE * len(pairs)) else []
 
