@@ -72,5 +72,6 @@ def actions_of(window: "MainWindow") -> list[Action]:
         Action(
             "&View", "Leave photo", partial(window.session.selection.select_photo, None), "Esc", enabled=view.isVisible
         ),
+        Action("&View", "History", window.show_history, "Ctrl+H", "history", lambda: document.project, checked=False),
         Action("&View", "Light theme", window.set_light_theme, checked=window.settings.theme == "light"),
     ]

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtCore import QByteArray
 
 from scenewright.widgets.common.theme import THEMES
+from scenewright.widgets.state.author import stored_settings
 
 _RECENT = 8
 
 
 class Settings:
     def __init__(self) -> None:
-        self._store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "scenewright", "window")
+        self._store = stored_settings()
 
     def recent(self) -> list[Path]:
         stored = self._store.value("recent", [], list)

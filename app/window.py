@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QSizePolicy, QSpl
 from scenewright.app.actions import Action, actions_of
 from scenewright.app.files import Files
 from scenewright.app.settings import Settings
-from scenewright.app.workspaces import SCENE, WORKSPACES, Workspace, make_panel
+from scenewright.app.workspaces import HISTORY, SCENE, WORKSPACES, Workspace, make_panel
 from scenewright.widgets.common.controls import column, label
 from scenewright.widgets.common.job_strip import JobStrip
 from scenewright.widgets.common.message_bar import MessageBar
@@ -29,7 +29,7 @@ class MainWindow(QMainWindow):
         self.viewport, self.messages, self.job_strip = Viewport(self.session), MessageBar(), JobStrip(self.session.jobs)
         self.panels: dict[str, QWidget] = {}
         self._docks: dict[str, QDockWidget] = {}
-        self._workspace = SCENE
+        self._workspace, self._history_shown = SCENE, False
         self._lay_out()
         self._add_actions()
 
@@ -101,6 +101,7 @@ class MainWindow(QMainWindow):
                 item.setIcon(icon(action.icon))
                 item.setIconVisibleInMenu(False)
                 item.setToolTip(f"{action.text} ({action.shortcut})")
+                item.setPriority(QAction.Priority.LowPriority)  # the toolbar then shows only its icon
                 self._toolbar.addAction(item)
             self.commands[action.text] = action, item
 
@@ -108,6 +109,10 @@ class MainWindow(QMainWindow):
         self._workspace = next(workspace for workspace in WORKSPACES if workspace.title == title)
         self._arrange()
         (self.panels.get(self._workspace.centre) or self.viewport).setFocus()
+
+    def show_history(self, shown: bool) -> None:
+        self._history_shown = shown
+        self._arrange()
 
     def set_light_theme(self, light: bool) -> None:
         self.settings.theme = "light" if light else "dark"
@@ -130,9 +135,10 @@ class MainWindow(QMainWindow):
         for tab in self._tabs.actions():
             tab.setChecked(tab.text() == workspace.title)
             tab.setEnabled(self.session.document.project is not None or tab.isChecked())
+        docks = workspace.docks | (HISTORY if self._history_shown and self.session.document.project else {})
         for title, dock in self._docks.items():
-            dock.setVisible(title in workspace.docks)
-        for title, (name, area, width) in workspace.docks.items():
+            dock.setVisible(title in docks)
+        for title, (name, area, width) in docks.items():
             if title not in self._docks:
                 dock = self._docks[title] = QDockWidget(title)
                 dock.setTitleBarWidget(label(title.upper(), "dock"))

@@ -29,6 +29,8 @@ SCENE = Workspace(
     "cube-outline",
     docks={"Photos": ("photos.panel:PhotosPanel", _LEFT, 230), "Build": ("build.panel:BuildPanel", _RIGHT, 310)},
 )
+HISTORY = {"History": ("history.panel:HistoryPanel", _RIGHT, 300)}
+"""A dock that can be shown in any workspace."""
 WORKSPACES = [
     Workspace("Capture", "filmstrip", "capture.panel:CapturePanel", viewport_share=0),
     Workspace("Masks", "brush-variant", "masks.panel:MasksPanel", viewport_share=0),

@@ -14,8 +14,7 @@ from scenewright.core.scene.camera import Camera
 from scenewright.core.stages.sequences import Labels
 from scenewright.core.synthetic.paths import ground_path
 from scenewright.widgets.common.filmstrip import DRAGGED_FRAMES, Filmstrip, Strip
-from tests.curated import listed_project
-from tests.solved import pretend_solved
+from tests.curated import add_review, listed_project
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -80,7 +79,7 @@ def test_500_frames_at_an_uneven_pace_are_labelled_in_ten_actions(qtbot, window,
     truth = np.array(["front" if view.centre[1] < 0 else "back" for view in views])
     first, second = np.flatnonzero(truth[1:] != truth[:-1]) + 1
     if way == "suggestions from poses":
-        pretend_solved(project, [], views)
+        add_review(project, [], views=views)
     user, key = User(qtbot, window, project), {"front": "1", "back": "2"}
     if way == "ranges":
         user.click_title(0)
@@ -204,7 +203,7 @@ def test_the_preview_shows_the_photo_or_says_why_not(user, qtbot):
 
 def test_an_edit_offers_a_re_solve(qtbot, window, tmp_path, monkeypatch):
     project, started = listed_project(tmp_path / "project", a=4), []
-    pretend_solved(project, [(0, 1), (1, 2), (2, 3)])
+    add_review(project, [(0, 1), (1, 2), (2, 3)])
     monkeypatch.setattr(window.session.jobs, "start", lambda title, job: started.append(job.args))
     user = User(qtbot, window, project)
     assert not user.panel.status.solve_button.isEnabled()

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog
 from scenewright.core.project.project import Project
 from scenewright.core.stages.sequences import BUCKETS, Labels
 from scenewright.widgets.panels.history.panel import HistoryPanel
+from scenewright.widgets.state.session import Session
 from tests.curated import listed_project
 
 LEFT = Qt.MouseButton.LeftButton
@@ -20,6 +21,7 @@ def reopen(qtbot, window, tmp_path, monkeypatch):
     def opened():
         monkeypatch.setenv("SCENEWRIGHT_AUTHOR", "")
         monkeypatch.delenv("SCENEWRIGHT_AUTHOR")
+        Session()  # as a restart would make one
         window.session.document.open(tmp_path / "mine")
         qtbot.waitUntil(lambda: window.session.document.project is not None, timeout=30_000)
         panel = HistoryPanel(window.session)

@@ -84,6 +84,8 @@ class Decisions:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.next_note = ""
+        """Goes with the next decision that brings no note of its own."""
         self.history: list[Edit] = []
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
@@ -148,12 +150,12 @@ class Decisions:
     def record(self, label: str, changes: Changes, note: str = "", author: str = "", time: str = "") -> Edit:
         """One undoable edit, on disk by the time this returns."""
         with self._locked():
-            return self._append(label, author, time, changes=changes, note=note)
+            return self._append(label, author, time, changes=changes, note=note or self._take_note())
 
     def adopt(self, label: str, edits: list[Edit]) -> Edit:
         """Other people's edits as one undoable edit. `origin` gives each decision's own author, time and note."""
         with self._locked():
-            return self._append(label, parts=edits)
+            return self._append(label, parts=edits, note=self._take_note())
 
     def undo(self) -> Edit | None:
         """Take back the latest edit in force, and return it."""
@@ -185,6 +187,10 @@ class Decisions:
 
     def has_unread_tail(self) -> bool:
         return self.path.exists() and self.path.stat().st_size > self._read_bytes
+
+    def _take_note(self) -> str:
+        note, self.next_note = self.next_note, ""
+        return note
 
     def _parsed(self, line: bytes) -> Edit:
         try:

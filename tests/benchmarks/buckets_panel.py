@@ -13,8 +13,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from scenewright.app.window import MainWindow
-from tests.curated import listed_project
-from tests.solved import pretend_solved
+from tests.curated import add_review, listed_project
 
 PHOTOS, SEQUENCES, NEIGHBOURS, SCROLL_STEPS = 40_000, 40, 25, 50
 
@@ -80,7 +79,7 @@ def run() -> dict:
         project = listed_project(Path(scratch, "large"), **{f"s{n:02d}": PHOTOS // SEQUENCES for n in range(SEQUENCES)})
         first = np.repeat(np.arange(PHOTOS), NEIGHBOURS)
         pairs = np.column_stack([first, first + np.tile(np.arange(1, NEIGHBOURS + 1), PHOTOS)])
-        pretend_solved(project, pairs[pairs[:, 1] < PHOTOS])
+        add_review(project, pairs[pairs[:, 1] < PHOTOS])
         window = MainWindow()
         window.show()
         window.activateWindow()

@@ -12,6 +12,7 @@ from scenewright.app.window import MainWindow
 from scenewright.core.formats.splats.files import write_splats
 from scenewright.core.rendering.flying import FlyingRenderer
 from scenewright.core.scene.camera import Camera
+from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.synthetic.campus import UP
 from scenewright.core.synthetic.paths import aerial_path
 from scenewright.widgets.viewport.surfaces import request_core_profile
@@ -43,7 +44,6 @@ def opened(path, surface):
     began = time.perf_counter()
     window.files.open_paths([path])
     next_frame(window.viewport, lambda frame: frame.splats and not frame.moving)
-    window.viewport.navigator.up = UP
     window.viewport.navigator.go_to(aerial_path(Camera.from_fov(*SIZE, 50), 1)[0], np.zeros((1, 3)))
     return window, time.perf_counter() - began
 
@@ -92,7 +92,7 @@ def run():
     with scratch() as folder:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
         for count in 100_000, 1_000_000, 3_000_000:
-            write_splats(folder / f"{count}.ply", campus_splats(count))
+            write_splats(folder / f"{count}.ply", SplatScene(campus_splats(count), UP))
             window, open_s = opened(folder / f"{count}.ply", "cpu")
             rows[count] = {
                 "open_s": round(open_s, 2),

@@ -38,6 +38,7 @@ class Document(QObject):
         self._loader = Background(self)
         self._loader.failed.connect(self.failed)
         self.path: Path | None = None
+        self.next_note = ""
         self._clear()
 
     def _clear(self) -> None:
@@ -85,13 +86,13 @@ class Document(QObject):
 
     def edit(self, label: str, changes: "Changes", note: str = "") -> bool:
         """Record a decision. It is on disk before anything shows it, and False is returned if it could not be."""
-        return self._decide(lambda decisions: decisions.record(label, changes, note))
+        return self.decide(lambda decisions: decisions.record(label, changes, note))
 
     def undo(self) -> None:
-        self._decide(lambda decisions: decisions.undo())
+        self.decide(lambda decisions: decisions.undo())
 
     def redo(self) -> None:
-        self._decide(lambda decisions: decisions.redo())
+        self.decide(lambda decisions: decisions.redo())
 
     def follow(self, event: Event) -> None:
         """Keep up with a job."""
@@ -110,11 +111,14 @@ class Document(QObject):
                 self._previewing = False
                 self.reload()
 
-    def _decide(self, action: "Callable[[Decisions], object]") -> bool:
+    def decide(self, action: "Callable[[Decisions], object]") -> bool:
+        """`edit`, for any action on the log."""
         if not self.project:
             return False
         try:
+            self.project.decisions.next_note = self.next_note
             action(self.project.decisions)
+            self.next_note = self.project.decisions.next_note
         except (InputError, OSError) as error:
             self.failed.emit(f"Not saved. {describe(error)}")
             return False

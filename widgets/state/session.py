@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from scenewright.core.progress import Event, Notice
 from scenewright.core.stages.worker import Failed
+from scenewright.widgets.state.author import restore_author
 from scenewright.widgets.state.document import Document
 from scenewright.widgets.state.jobs import Jobs
 from scenewright.widgets.state.overlays import Overlays
@@ -19,6 +20,7 @@ class Session(QObject):
 
     def __init__(self) -> None:
         super().__init__()
+        restore_author()
         self.document, self.selection, self.jobs, self.overlays = Document(), Selection(), Jobs(), Overlays()
         self.jobs.reported.connect(self.document.follow)
         self.jobs.reported.connect(self._tell)

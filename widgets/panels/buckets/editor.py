@@ -49,7 +49,7 @@ class LabelEditor(QObject):
                 change(self.labels)
                 decisions.refresh()  # just after a job, the labels still write through the project as it was
 
-        if not (saved := self._document._decide(decide)):
+        if not (saved := self._document.decide(decide)):
             self.labels_changed.emit()  # puts back the control that was refused
         return saved
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from scenewright.core.options import TrainingOptions
@@ -71,7 +72,6 @@ class BuildPanel(QWidget):
         ):
             signal.connect(self._refresh)
         self._plot.show_losses(self._document.losses)
-        self._refresh()
 
     def build(self) -> None:
         options = self._calibration_form.options, self._training_options()
@@ -90,7 +90,12 @@ class BuildPanel(QWidget):
         options = self._training_form.options
         return replace(options, model=self._document.model_number, steps=None if options.seconds else options.steps)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
     def _refresh(self) -> None:
+        if not self.isVisible():
+            return
         project, idle = self._document.project, not self._jobs.running
         cameras, splats = self._show_project(project) if project else self._show_no_project()
         done = cameras is splats is Status.CURRENT

@@ -59,7 +59,7 @@ class ConflictBox(QWidget):
 
     def _settle(self, take_theirs: bool) -> None:
         chosen = self.open if self.for_all.isChecked() else [self.open[self._at]]
-        self._document._decide(lambda decisions: settle(decisions, chosen, take_theirs))
+        self._document.decide(lambda decisions: settle(decisions, chosen, take_theirs))
         self._point_out()
 
     def _point_out(self) -> None:

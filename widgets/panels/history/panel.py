@@ -72,7 +72,7 @@ class HistoryPanel(QWidget):
             self.export(Path(folder))
 
     def _show_taken(self, taken: exchange.TakenIn) -> None:
-        self._document._decide(lambda decisions: decisions.refresh())
+        self._document.decide(lambda decisions: decisions.refresh())
         self.conflicts.show_conflicts(taken.curation, taken.conflicts)
         for message in taken.messages:
             self._session.noticed.emit(message)
