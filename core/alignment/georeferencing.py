@@ -9,7 +9,6 @@ from scenewright.core.alignment.crs import WGS84, converted, height_datum, is_tr
 from scenewright.core.alignment.gps import fit_gps, is_upside_down, with_scale
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.geometry.poses import unit
 from scenewright.core.geometry.similarity import DegenerateFit, Fit, Similarity, robust_similarity, spread
 from scenewright.core.project.alignment_topics import ScaleBar, Settings, Surveyed
 from scenewright.core.scene.georeference import BarResidual, Basis, Georeference, Residual
@@ -32,6 +31,10 @@ class Fixes:
     trusted: Array
     deviation_m: float
     height_datum: str
+    gimbal: bool
+
+    def fit(self, model: Model, on_map: Array) -> tuple[Similarity, Array]:
+        return fit_gps(model, self.rows, on_map, self.deviation_m, self.trusted, self.gimbal)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +75,17 @@ def _on_earth(model: Model, survey: Survey, scale: float | None, notice: Callabl
     positions = converted(fixes.positions, WGS84, crs) if fixes else centres
     gps_agrees = np.ones(len(views), bool)
     if control:
-        fit = _fit_control(*(np.array([each[name] for name in control]) for each in (survey.points, known)), model.up)
+        fit = _fit_control(*(np.array([each[name] for name in control]) for each in (survey.points, known)), model)
         earth_from_model, basis = fit.target_from_source, Basis.CONTROL
         outliers = [name for name, agrees in zip(control, fit.inliers, strict=True) if not agrees]
         datum = height_datum(survey.surveyed[control[0]].crs) or "those of the control points, which state no datum"
     elif fixes:
-        ups = [model.up, -unit(np.mean([view.rotation[2] for view in views], axis=0))]
         has_heights = bool(fixes.positions[:, 2].any())
         try:
-            earth_from_model, gps_agrees = fit_gps(
-                centres, positions, ups, fixes.deviation_m, fixes.trusted, has_heights
-            )
+            earth_from_model, gps_agrees = fixes.fit(model, positions)
         except DegenerateFit as cause:
-            notice(f"GPS is not used: the positions {cause}.")
+            why = "have latitude and longitude swapped" if _fit_if_swapped(model, fixes) else cause
+            notice(f"GPS is not used: the positions {why}.")
             return None
         earth_from_model = with_scale(earth_from_model, scale or earth_from_model.scale, centres[gps_agrees].mean(0))
         basis, datum = Basis.GPS, fixes.height_datum if has_heights else "from the cameras; their GPS has no altitude"
@@ -106,6 +107,15 @@ def _on_earth(model: Model, survey: Survey, scale: float | None, notice: Callabl
     datum, checks = survey.settings.height_datum or datum, of_points(name for name in known if name not in control)
     georeference = Georeference(basis, tuple(offset.tolist()), crs, datum, gps, of_points(control), checks)
     return Similarity(translation=-offset) @ earth_from_model, georeference
+
+
+def _fit_if_swapped(model: Model, fixes: Fixes) -> bool:
+    swapped = fixes.positions[:, [1, 0, 2]]
+    try:
+        fixes.fit(model, converted(swapped, WGS84, utm_zone(*np.median(swapped, axis=0)[:2])))
+    except DegenerateFit:
+        return False
+    return True
 
 
 def _working_crs(survey: Survey, notice: Callable[[str], None]) -> str:
@@ -132,7 +142,7 @@ def _near(first: Array, second: Array) -> bool:
     return bool(np.isfinite(first).all() and np.abs((first - second + 180) % 360 - 180).max() < _FAR_DEG)
 
 
-def _fit_control(source: Array, target: Array, up: Array) -> Fit:
+def _fit_control(source: Array, target: Array, model: Model) -> Fit:
     def misfit(fit: Fit) -> float:
         return float(np.sqrt(np.square(fit.distances[fit.inliers]).mean()))
 
@@ -141,7 +151,7 @@ def _fit_control(source: Array, target: Array, up: Array) -> Fit:
     except DegenerateFit as cause:
         raise InputError(f"the control points that are marked in two photos {cause}") from None
     limit = _MAX_CONTROL_MISFIT * spread(target[fit.inliers])
-    if is_upside_down(fit.target_from_source, up) or misfit(mirrored) < limit < misfit(fit):
+    if is_upside_down(fit.target_from_source, model) or misfit(mirrored) < limit < misfit(fit):
         raise InputError(f"the control points are a mirror image of the model; {_SWAPPED}")
     if misfit(fit) > limit:
         raise InputError(

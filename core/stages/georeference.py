@@ -125,7 +125,9 @@ def _fixes(project: Project, model: Model, notice: Notice) -> "Fixes | None":
         keep, deviation_m, datum = rtk, max(float(np.median(table[rtk, 3])), 0.02), "above the WGS 84 ellipsoid (RTK)"
     else:
         keep, deviation_m, datum = ~rtk, _PLAIN_GPS_M, "GPS altitude, nominally above mean sea level"
-    return Fixes(np.array(list(readings))[keep].tolist(), table[keep, :3], table[keep, 4] > 0, deviation_m, datum)
+    rows = np.array(list(readings))[keep].tolist()
+    gimbal = any(project.photos_by_name[model.views[row].name].pitch_deg for row in rows)
+    return Fixes(rows, table[keep, :3], table[keep, 4] > 0, deviation_m, datum, gimbal)
 
 
 def _reading(project: Project, photo: Photo) -> tuple[float, float, float, float | None] | None:
