@@ -147,6 +147,21 @@ def test_one_masked_photo_gives_every_photo_a_mask(tmp_path):
     assert np.array_equal(masks.pop(2), pixels[..., 3]) and np.array_equal(masks, np.full((4, 150, 200), 255))
 
 
+@pytest.mark.parametrize("pattern", ["masks/cam/{}.png", "other/mask_{}.png"])
+def test_listed_masks_come_in_and_go_out_again(tmp_path, nerf, pattern):
+    def add_masks(stored):
+        for index, frame in enumerate(stored["frames"]):
+            frame["mask_path"] = pattern.format(index)
+            (nerf / frame["mask_path"]).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(np.mgrid[:150, :200][0] >= 10 * (index + 1)).save(nerf / frame["mask_path"])
+
+    edit(nerf, add_masks)
+    imported(tmp_path / "again", nerf)
+    export(tmp_path / "again", dataset=tmp_path / "out")
+    masks = [np.asarray(Image.open(tmp_path / "out" / f"masks/cam/{index}.png.png")) for index in range(5)]
+    assert np.allclose([(mask == 0).sum() / 200 for mask in masks], [10, 20, 30, 40, 50], atol=2)
+
+
 @pytest.mark.parametrize("asked", [False, True])
 def test_photos_keep_their_metadata_only_if_asked(tmp_path, asked):
     imported(tmp_path / "project", make_data_set(tmp_path / "source", suffix=".jpg"))

@@ -47,7 +47,8 @@ def columns(records: Array, names: Sequence[str], dtype: Any = np.float32) -> Ar
         raise ValueError(f"it has no {', '.join(missing[:3])}")
     if any(records.dtype[name].hasobject for name in names):
         raise ValueError("it has lists in place of numbers")
-    return np.array(structured_to_unstructured(records[list(names)], dtype, copy=True), order="C", copy=None)
+    table: Array = np.ascontiguousarray(structured_to_unstructured(records[list(names)], dtype, copy=True))
+    return table
 
 
 def point_colours(vertices: Array) -> Array:
@@ -56,9 +57,8 @@ def point_colours(vertices: Array) -> Array:
         if set(names) <= set(vertices.dtype.names or ()):
             colours = np.nan_to_num(columns(vertices, names))
             largest = colours.max()
-            if vertices.dtype[names[0]].kind == "f" and largest < 2:
-                return colours.clip(0, 1)
-            return (colours / (65535 if largest > 255 else 255)).clip(0, 1)
+            fractions = vertices.dtype[names[0]].kind == "f" and largest < 2
+            return np.array(colours / (1 if fractions else 65535 if largest > 255 else 255)).clip(0, 1)
     return np.full((len(vertices), 3), 0.6, np.float32)
 
 

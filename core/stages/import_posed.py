@@ -21,7 +21,8 @@ def import_posed(
     project: Project, catalogue: Catalogue, folders: list[Path], images: Path | None, reporter: Reporter
 ) -> int:
     """Add the models in `folders` to those imported before, and save the project. Returns how many photos are posed."""
-    new = [_with_photos(folder, images, catalogue, reporter) for folder in folders]
+    read = [_with_photos(folder, images, catalogue, reporter) for folder in folders]
+    new = [model for model, _ in read]
     receipt = project.imported.receipt()
     earlier = sorted(path for path in project.imported.path_of(receipt).iterdir() if path.is_dir()) if receipt else []
     replaced = {name for model in new for name in _names(model)}
@@ -42,6 +43,10 @@ def import_posed(
         publish_calibration(project, project.imported, inputs, None, Calibration(models, unposed), reconstructions)
         if new:
             project.solved.clear()
+    if masks := {name: file for _, listed in read for name, file in listed.items()}:
+        from scenewright.core.stages.listed_masks import import_listed_masks  # loads OpenCV
+
+        import_listed_masks(project, masks, catalogue, reporter)
     return len(posed)
 
 
@@ -49,12 +54,14 @@ def _names(model: Reconstruction) -> set[str]:
     return {image.name for image in model.images.values() if image.has_pose}
 
 
-def _with_photos(folder: Path, images: Path | None, catalogue: Catalogue, reporter: Reporter) -> Reconstruction:
-    """A model with only the photos that can be found, under the names and at the sizes they have here."""
+def _with_photos(
+    folder: Path, images: Path | None, catalogue: Catalogue, reporter: Reporter
+) -> tuple[Reconstruction, dict[str, Path]]:
+    """A model with only the photos that can be found, under the names and at the sizes they have here; and masks."""
     if is_transforms(folder):
-        model, images, _ = model_from_transforms(folder, images, catalogue, reporter)
+        model, images, masks = model_from_transforms(folder, images, catalogue, reporter)
     else:
-        model = read_reconstruction(folder)
+        model, masks = read_reconstruction(folder), {}
         images = images or _relinked(folder, sorted(_names(model)), catalogue, reporter)
     sizes = {image.name: (image.camera.width, image.camera.height) for image in model.images.values() if image.has_pose}
     photos = add_colmap_photos(sizes, folder, images, catalogue, reporter)
@@ -62,7 +69,7 @@ def _with_photos(folder: Path, images: Path | None, catalogue: Catalogue, report
     for image in (image for image in model.images.values() if image.has_pose):
         image.name = photos[image.name].name
     _rescale_to_photos(model, catalogue.by_name)
-    return model
+    return model, {photos[name].name: file for name, file in masks.items() if name in photos}
 
 
 def _relinked(model: Path, names: list[str], catalogue: Catalogue, reporter: Reporter) -> Path | None:

@@ -75,4 +75,4 @@ def largest_values(widths: tuple[int, ...]) -> Array:
 
 
 def _shifts(widths: tuple[int, ...]) -> Array:
-    return (32 - np.cumsum(widths)).astype(np.uint32)
+    return np.array(32 - np.cumsum(widths), np.uint32)
