@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from scenewright.app.commands import capture_options as cutting
 from scenewright.app.terminal import AsJson, run
 from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, TrainingOptions
 
 ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
-Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Photo folders, photos or COLMAP data sets.")]
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Folders, photos, videos or COLMAP data sets.")]
 Seconds = Annotated[float | None, Option(help="Time for optimisation.  [default: 60, and more for many photos]")]
 Unordered = Annotated[bool | None, Option("--unordered/--ordered", help="Names and times say nothing about order.")]
 LensModel = Annotated[Lens | None, Option(case_sensitive=False, help="COLMAP camera model.  [default: simple_radial]")]
@@ -49,12 +50,24 @@ def import_(
     inputs: Inputs,
     images: Annotated[Path | None, Option(metavar="DIR", help="Where a COLMAP input's photos are.")] = None,
     rematch: Annotated[bool, Option("--rematch", help="Drop the matches of COLMAP databases.")] = False,
+    change: cutting.Change = None,
+    max_gap: cutting.MaxGap = None,
+    start: cutting.Start = None,
+    end: cutting.End = None,
+    keep: cutting.Keep = None,
+    projection: cutting.Projected = None,
+    faces: cutting.Faces = None,
+    fov: cutting.Fov = None,
+    above: cutting.Above = None,
+    below: cutting.Below = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add photos or a posed data set to a project, which is made if it is new."""
+    """Add photos, videos or a posed data set to a project, which is made if it is new."""
     from scenewright.core.stages.importing import import_inputs
 
-    run(lambda reporter: import_inputs(project, inputs, images=images, rematch=rematch, reporter=reporter), as_json)
+    options = cutting.fields(change, max_gap, start, end, keep, projection, faces, fov, above, below)
+    options |= {"images": images, "rematch": rematch}
+    run(lambda reporter: import_inputs(project, inputs, reporter=reporter, **options), as_json)
 
 
 def calibrate(

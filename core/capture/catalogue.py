@@ -18,11 +18,9 @@ class Catalogue:
         self.skipped: list[str] = []
         self._inspected: dict[tuple[int, str], Photo | str] = {}
 
-    def add(self, folder: Path, files: list[str], reporter: Reporter, keep_copies: bool = False) -> dict[str, Photo]:
-        """Add, update or relink photos, and return them by file. What cannot be used is listed in `skipped`."""
-        if folder not in self.folders:
-            self.folders.append(folder)
-        source = self.folders.index(folder)
+    def inspect(self, folder: Path, files: list[str], reporter: Reporter) -> list[Photo]:
+        """Read files without adding them, each only once. What cannot be used is listed in `skipped`."""
+        source = self._source(folder)
 
         def inspect(file: str) -> Photo | str:
             try:
@@ -35,11 +33,16 @@ class Catalogue:
             self._inspected[source, file] = result
         inspected = [self._inspected[source, file] for file in files]
         self.skip(problem for problem in inspected if isinstance(problem, str))
+        return [photo for photo in inspected if isinstance(photo, Photo)]
+
+    def add(self, folder: Path, files: list[str], reporter: Reporter, keep_copies: bool = False) -> dict[str, Photo]:
+        """Add, update or relink photos, and return them by file."""
+        inspected = self.inspect(folder, files, reporter)
         by_path = {self.path_of(photo): photo for photo in self.by_name.values()}
         by_content = {(photo.digest, photo.file): photo for photo in self.by_name.values()}
         by_digest = {photo.digest: photo for photo in self.by_name.values()}
         added, new = {}, []
-        for photo in (photo for photo in inspected if isinstance(photo, Photo)):
+        for photo in inspected:
             twin = by_digest.setdefault(photo.digest, photo)
             known = by_path.get(self.path_of(photo)) or by_content.get((photo.digest, photo.file))
             if known or (twin is not photo and not self.path_of(twin).exists()):
@@ -54,6 +57,15 @@ class Catalogue:
             added[photo.file] = self.by_name[prefix + photo.name] = replace(photo, name=prefix + photo.name)
         return added
 
+    def put(self, folder: Path, photos: list[Photo]) -> None:
+        """Photos that the project made itself, under the names that they have."""
+        source = self._source(folder)
+        self.by_name.update({photo.name: replace(photo, source=source) for photo in photos})
+
+    def remove(self, digests: set[str]) -> None:
+        if digests:
+            self.by_name = {name: photo for name, photo in self.by_name.items() if photo.digest not in digests}
+
     def skip(self, problems: Iterable[str]) -> None:
         self.skipped = list(dict.fromkeys([*self.skipped, *problems]))
 
@@ -64,6 +76,11 @@ class Catalogue:
 
     def path_of(self, photo: Photo) -> Path:
         return self.folders[photo.source] / photo.file
+
+    def _source(self, folder: Path) -> int:
+        if folder not in self.folders:
+            self.folders.append(folder)
+        return self.folders.index(folder)
 
     def _free_prefix(self, folder: Path, photos: list[Photo]) -> str:
         """Nothing, unless names would clash with another folder's: then the folder's own name."""

@@ -16,13 +16,13 @@ from scenewright.core.project.layout import MANIFEST
 from scenewright.core.scene.photo import Photo
 
 MAX_PHOTOS = 200_000
-_MIN_SIDE_PX = 32
+MIN_SIDE_PX = 32
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
 _GIMBAL_PITCH = re.compile(rb"GimbalPitchDegree\W+?([-+]?\d+\.?\d*)")
 
 
-def find_photos(folder: Path) -> list[str]:
+def find_photos(folder: Path, suffixes: frozenset[str] = PHOTO_SUFFIXES) -> list[str]:
     """Paths within `folder`, at any depth. Hidden files, thumbnail caches and Scenewright projects are passed over."""
     found: list[str] = []
     visited = set()
@@ -33,18 +33,22 @@ def find_photos(folder: Path) -> list[str]:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "@eaDir", "__MACOSX")))
-        photos = (name for name in files if not name.startswith(".") and Path(name).suffix.lower() in PHOTO_SUFFIXES)
+        photos = (name for name in files if not name.startswith(".") and Path(name).suffix.lower() in suffixes)
         found += (Path(parent, name).relative_to(folder).as_posix() for name in photos)
         if len(found) > MAX_PHOTOS:
             raise InputError(f"{folder}: holds more than the limit of {MAX_PHOTOS:,} photos")
     return sorted(found)
 
 
+def check_name(path: Path, name: str) -> None:
+    if not name.isprintable() and re.search("[\udc80-\udcff\n\r]", name):
+        raise InputError(f"{ascii(str(path))[1:-1]}: the name is not valid text; rename the file")
+
+
 def inspect_photo(folder: Path, file: str, source: int) -> Photo:
     """Raises `InputError` if the file is no usable picture, a cut-off one included."""
     path = folder / file
-    if not file.isprintable() and re.search("[\udc80-\udcff\n\r]", file):
-        raise InputError(f"{ascii(str(path))[1:-1]}: the name is not valid text; rename the file")
+    check_name(path, file)
     with opened(path) as image, path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()[:24]
         exif = image.getexif()
@@ -52,7 +56,7 @@ def inspect_photo(folder: Path, file: str, source: int) -> Photo:
         # Pillow turns TIFF itself.
         orientation = int(_number(tags, Base.Orientation) or 1) if image.format != "TIFF" else 1
         width, height = turned_size(image.size, orientation)
-        if min(width, height) < _MIN_SIDE_PX:
+        if min(width, height) < MIN_SIDE_PX:
             raise InputError(f"{path}: {width}x{height} pixels is too small to use")
         pitch = _GIMBAL_PITCH.search(image.info.get("xmp") or b"")
         device = (_text(tags, tag) for tag in (Base.Make, Base.Model, Base.BodySerialNumber, Base.LensModel))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from PIL import Image, UnidentifiedImageError
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 
-PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"})
+_HEIF_SUFFIXES = (".heic", ".heif", ".hif")
+PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", *_HEIF_SUFFIXES})
 MAX_PIXELS = 250_000_000
 Image.MAX_IMAGE_PIXELS = None  # `opened` has its own limit, above the largest phone sensors
 
@@ -29,9 +31,18 @@ def turned_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
     return (size[1], size[0]) if 5 <= orientation <= 8 else size
 
 
+@cache
+def _enable_heif() -> None:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
     """Whatever goes wrong while the picture is open becomes an `InputError` that names it."""
+    if path.suffix.lower() in _HEIF_SUFFIXES:
+        _enable_heif()
     try:
         with Image.open(path) as image:
             if image.width * image.height > MAX_PIXELS:
@@ -41,8 +52,8 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise InputError(f"{path}: the photo is missing; if its folder has moved, import it again") from None
     except UnidentifiedImageError:
         raise InputError(f"{path}: not a picture, or damaged") from None
-    except (OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{path}: cannot be read ({error})") from None
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise InputError(f"{path}: cannot be read ({str(error).strip()})") from None
 
 
 def read_image(path: Path, orientation: int = 1, size: tuple[int, int] | None = None) -> Array:

@@ -16,6 +16,7 @@ from scenewright.core.scene.photo import Photo
 _LONG_GAP_S, _LONG_GAP_STEPS = 600, 10  # a break is long both by the clock and for this camera's pace
 _LOOKING_DOWN_DEG = -20
 _CLIMB_M = 15
+_DATE = re.compile(r"^(\d{4})[:/.](\d\d)[:/.](\d\d)")
 _DIGITS = re.compile(r"(\d+)")
 
 
@@ -34,6 +35,9 @@ class Sequence:
     role: Role | None = None
     """Only ever a person's choice."""
     proposed_role: Role | None = None
+    captured: datetime | None = None
+    appearance: str = ""
+    """When it was shot and how the place looked then, if a person said."""
 
 
 def natural_key(text: str) -> list[str]:
@@ -50,10 +54,11 @@ def propose_sequences(photos: list[Photo]) -> list[Sequence]:
     for (folder, device), group in groups.items():
         group.sort(key=lambda index: (photos[index].taken, natural_key(photos[index].name)))
         gaps = np.diff([_seconds(photos[index].taken) for index in group])
-        known = gaps[np.isfinite(gaps)]
+        new_frame = np.array([_frame(photos[a]) != _frame(photos[b]) for a, b in pairwise(group)], bool)
+        known = gaps[np.isfinite(gaps) & new_frame]
         long_s = max(_LONG_GAP_S, _LONG_GAP_STEPS * np.quantile(known, 0.5, method="lower")) if len(known) else np.inf
         for run in np.split(np.array(group), np.flatnonzero(gaps > long_s) + 1):
-            members = [photos[index] for index in run.tolist()]
+            members = list({_frame(photos[index]): photos[index] for index in run.tolist()}.values())
             sequences.append(Sequence(folder or device or "photos", run, _has_order(members), None, _role(members)))
     return sequences
 
@@ -77,11 +82,20 @@ def rearranged(proposed: list[Sequence], follows: Mapping[int, int | None]) -> l
     return [Sequence(of.name, members, of.ordered, None, of.proposed_role) for of, members in chains.values()]
 
 
-def _seconds(taken: str) -> float:
+def parse_time(text: str) -> datetime | None:
+    """A date with the year first, as EXIF or ISO write it, and maybe a time. A time zone is ignored."""
     try:
-        return (datetime.fromisoformat(taken[:19].replace(":", "-", 2)) - datetime.min).total_seconds()
-    except (ValueError, TypeError):
-        return np.nan
+        return datetime.fromisoformat(_DATE.sub(r"\1-\2-\3", text.strip())).replace(tzinfo=None)
+    except ValueError:
+        return None
+
+
+def _seconds(taken: str) -> float:
+    return (time - datetime.min).total_seconds() if (time := parse_time(taken[:19])) else np.nan
+
+
+def _frame(photo: Photo) -> str:
+    return photo.rig_slot.frame if photo.rig_slot else photo.name
 
 
 def _has_order(photos: list[Photo]) -> bool:

@@ -1,17 +1,18 @@
-"""Photo folders and posed data sets into a project."""
+"""Photos, videos and posed data sets into a project."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from scenewright.core.capture.catalogue import Catalogue
 from scenewright.core.capture.photos import find_photos
 from scenewright.core.errors import InputError
 from scenewright.core.formats.colmap_layout import DATABASE_SUFFIX, find_database, find_models
-from scenewright.core.formats.images import PHOTO_SUFFIXES
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.scene.matches import MatchGraph
+from scenewright.core.stages.footage import CAPTURE_SUFFIXES, Footage
 from scenewright.core.stages.foreign_matches import Origin, foreign_slot, keep_matches, read_database
 from scenewright.core.stages.summaries import ImportSummary
 
@@ -31,11 +32,13 @@ def import_inputs(
     images: Path | str | None = None,
     rematch: bool = False,
     reporter: Reporter = SILENT,
+    **capture: Any,
 ) -> ImportSummary:
-    """Add photo folders, single photos and COLMAP models and databases to a project, which is made if it is new.
+    """Add folders, photos, videos, telemetry and COLMAP models and databases to a project, which is made if it is new.
 
     Importing a folder again picks up its new, changed and deleted photos, and relinks it if it has moved.
     `images` is where a COLMAP input's photos are, if not beside it. `rematch` drops the matches of databases.
+    `capture` takes the fields of `CaptureOptions`; those not given stay as each video or panorama last had them.
     """
     found = _sort_inputs([Path(path).resolve() for path in inputs])
     images = Path(images).resolve() if images else None
@@ -44,11 +47,14 @@ def import_inputs(
     listings = {**found.files, **{folder: _listing(folder) for folder in found.folders}}
     with Project.writing(Path(project), create=True) as opened:
         catalogue = Catalogue(opened.folders, opened.photos)
+        footage = Footage(opened, catalogue, capture, reporter)
         for folder, files in listings.items():
-            if not catalogue.add(folder, files, reporter):
-                raise InputError(f"{folder}: no photo can be used. For one: {catalogue.skipped[-1]}")
-        for name in (name for folder in found.folders for name in catalogue.drop_missing(folder)):
-            reporter.notice(f"Removed {name}, which is no longer in its folder")
+            if not footage.add(folder, files):
+                lone = len(files) == 1 and folder not in found.folders
+                raise InputError(f"{folder}: no photo can be used. For one: " * (not lone) + catalogue.skipped[-1])
+        for folder in found.folders:
+            for name in *catalogue.drop_missing(folder), *footage.drop_missing(folder):
+                reporter.notice(f"Removed {name}, which is no longer in its folder")
         graphs = list(_read_databases(found, images, catalogue, reporter))
         posed = 0
         if found.models or opened.imported.receipt():
@@ -58,6 +64,7 @@ def import_inputs(
         else:
             opened.save(catalogue.folders, list(catalogue.by_name.values()))
         _update_matches(Project.open(opened.path), graphs, rematch, reporter)
+        footage.media.sweep(catalogue.by_name.values())
     for problem in catalogue.skipped:
         reporter.notice(f"Skipped {problem}")
     added = len(catalogue.by_name.keys() - opened.photos_by_name.keys())
@@ -96,7 +103,7 @@ def _update_matches(
 def _sort_inputs(paths: list[Path]) -> _Inputs:
     found = _Inputs()
     if not paths:
-        raise InputError("nothing to import: name a folder of photos or a COLMAP data set")
+        raise InputError("nothing to import: name a folder of photos, a video or a COLMAP data set")
     named = [path for path in dict.fromkeys(paths) if path.suffix.lower() == DATABASE_SUFFIX and path.is_file()]
     for path in dict.fromkeys(paths):
         if path.is_dir():
@@ -108,14 +115,14 @@ def _sort_inputs(paths: list[Path]) -> _Inputs:
             raise InputError(f"{path}: no such file or folder")
         elif path in named:
             found.databases.append(path)
-        elif path.suffix.lower() in PHOTO_SUFFIXES:
+        elif path.suffix.lower() in CAPTURE_SUFFIXES:
             found.files.setdefault(path.parent, []).append(path.name)
         else:
-            raise InputError(f"{path}: not a photo, a folder of photos or a COLMAP data set")
+            raise InputError(f"{path}: not a photo, a video, a folder of them or a COLMAP data set")
     return found
 
 
 def _listing(folder: Path) -> list[str]:
-    if files := find_photos(folder):
+    if files := find_photos(folder, CAPTURE_SUFFIXES):
         return files
-    raise InputError(f"{folder}: holds no photos ({' '.join(sorted(PHOTO_SUFFIXES))})")
+    raise InputError(f"{folder}: holds no photos or videos ({' '.join(sorted(CAPTURE_SUFFIXES))})")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.graph.connectivity import Matched, RuleFigures, rule_figures
+from scenewright.core.graph.frame_policy import FramePolicy, frames_of
 from scenewright.core.graph.policy import PairPolicy
 from scenewright.core.graph.rules import PairRules
 from scenewright.core.graph.sequences import Role, Sequence, propose_sequences, rearranged
@@ -26,7 +28,10 @@ FOLLOWS = Topic("calibration/follows", str)
 """The id of the photo whose sequence this photo carries on, or nothing if it starts one."""
 ROLE, ORDERED = Topic("calibration/role", Role), Topic("calibration/ordered", bool)
 SEQUENCE_NAME = Topic("names/sequence", str)
-"""Role, order and name hang on one photo and hold for its whole sequence, so they outlast imports that lengthen it."""
+CAPTURED, APPEARANCE = Topic("capture/time", datetime), Topic("capture/appearance", str)
+_BY_FIELD: dict[str, Topic[Any]] = {"role": ROLE, "ordered": ORDERED, "name": SEQUENCE_NAME}
+_BY_FIELD |= {"captured": CAPTURED, "appearance": APPEARANCE}
+"""These hang on one photo and hold for its whole sequence, so they outlast imports that lengthen it."""
 BUCKET_NAME = Topic("names/bucket", bool)
 RULES, RULES_KEY = Topic("calibration/rules", PairRules), "all"
 
@@ -54,6 +59,8 @@ class Labels:
         self.ids = [photo.id for photo in project.photos]
         self.index_of = {photo_id: index for index, photo_id in enumerate(self.ids)}
         self._proposed = propose_sequences(project.photos)
+        self._frame_of = frames_of(project.photos)
+        self._has_rigs = bool((self._frame_of != np.arange(len(self.ids))).any())
         self._set_numbers: dict[tuple[str, ...], int] = {(): 0}
         self._set_of = np.zeros(len(self.ids), np.int64)
         self._seen = 0
@@ -113,6 +120,11 @@ class Labels:
         self.decisions.record(f"{label} ({len(buckets):,})", self.bucket_changes(buckets), note)
 
     def bucket_changes(self, buckets: Mapping[int, tuple[str, ...]]) -> Changes:
+        """A bucket takes a panorama whole, whichever of its faces is named."""
+        if self._has_rigs:
+            by_frame = {self._frame_of[photo]: names for photo, names in buckets.items()}
+            members = np.flatnonzero(np.isin(self._frame_of, list(by_frame))).tolist()
+            buckets = {photo: by_frame[self._frame_of[photo]] for photo in members}
         stored = {names: list(self.checked_buckets(names)) or None for names in set(buckets.values())}
         self.checked_buckets(name for names in stored for name in names)
         return {BUCKETS.name: {self.ids[photo]: stored[names] for photo, names in buckets.items()}}
@@ -134,29 +146,37 @@ class Labels:
         self.decisions.record("Change the pair rules", RULES.changes({RULES_KEY: rules}), note)
 
     def set_role(self, sequences: Iterable[Sequence], role: Role | None, note: str = "") -> None:
-        self.decisions.record(f"Set role: {role or 'none'}", self._set(ROLE, dict.fromkeys(sequences, role)), note)
+        self.decisions.record(
+            f"Set role: {role or 'none'}", self.sequence_changes(ROLE, dict.fromkeys(sequences, role)), note
+        )
 
     def accept_proposed_roles(self) -> None:
         proposed = {each: each.proposed_role for each in self.sequences if each.proposed_role and not each.role}
         if proposed:
-            self.decisions.record("Accept the proposed roles", self._set(ROLE, proposed))
+            self.decisions.record("Accept the proposed roles", self.sequence_changes(ROLE, proposed))
 
     def set_ordered(self, sequences: Iterable[Sequence], ordered: bool, note: str = "") -> None:
         label = "Mark as ordered" if ordered else "Mark as unordered"
-        self.decisions.record(label, self._set(ORDERED, dict.fromkeys(sequences, ordered)), note)
+        self.decisions.record(label, self.sequence_changes(ORDERED, dict.fromkeys(sequences, ordered)), note)
 
     def rename(self, sequence: Sequence, name: str) -> None:
-        self.decisions.record(f"Rename {sequence.name}", self._set(SEQUENCE_NAME, {sequence: name.strip() or None}))
+        self.decisions.record(
+            f"Rename {sequence.name}", self.sequence_changes(SEQUENCE_NAME, {sequence: name.strip() or None})
+        )
 
     def split(self, photo: int, note: str = "") -> None:
-        """Start a new sequence at this photo. Both halves keep the role and the order."""
-        sequence, key = self.sequence_of(photo), self.ids[photo]
+        """Start a new sequence at this photo. Both halves keep the role, the order and the appearance."""
+        sequence = self.sequence_of(photo)
+        photo = int(sequence.photos[self._frame_of[sequence.photos] == self._frame_of[photo]][0])
+        key = self.ids[photo]
         if photo == sequence.photos[0]:
             raise InputError(f"{self.project.photos[photo].name}: already starts its sequence")
         at = np.flatnonzero(sequence.photos == photo)[0]
         halves = [replace(sequence, photos=half) for half in np.split(sequence.photos, [at])]
-        kept = self._set(ROLE, dict.fromkeys(halves, sequence.role))
-        kept |= self._set(ORDERED, dict.fromkeys(halves, sequence.ordered))
+        kept = self.sequence_changes(ROLE, dict.fromkeys(halves, sequence.role))
+        kept |= self.sequence_changes(ORDERED, dict.fromkeys(halves, sequence.ordered))
+        if sequence.appearance:
+            kept |= self.sequence_changes(APPEARANCE, dict.fromkeys(halves, sequence.appearance))
         self.decisions.record(f"Split {sequence.name}", FOLLOWS.changes({key: ""}) | kept, note)
 
     def join(self, sequences: Iterable[Sequence], note: str = "") -> None:
@@ -166,17 +186,18 @@ class Labels:
             raise InputError("joining takes two or more sequences")
         whole = replace(parts[0], photos=np.concatenate([part.photos for part in parts]))
         changes = FOLLOWS.changes({self.ids[b.photos[0]]: self.ids[a.photos[-1]] for a, b in pairwise(parts)})
-        changes |= self._set(ROLE, {whole: next((part.role for part in parts if part.role), None)})
-        changes |= self._set(ORDERED, {whole: all(part.ordered for part in parts)})
+        changes |= self.sequence_changes(ROLE, {whole: next((part.role for part in parts if part.role), None)})
+        changes |= self.sequence_changes(ORDERED, {whole: all(part.ordered for part in parts)})
         self.decisions.record(
-            f"Join {len(parts)} sequences", changes | self._set(SEQUENCE_NAME, {whole: whole.name}), note
+            f"Join {len(parts)} sequences", changes | self.sequence_changes(SEQUENCE_NAME, {whole: whole.name}), note
         )
 
     def anchors(self, topic: Topic[Value]) -> dict[int, Value]:
         """A topic's decisions by photo. Those about photos that have left the project wait in the log."""
         return {self.index_of[key]: value for key, value in self.decisions.of(topic).items() if key in self.index_of}
 
-    def _set(self, topic: Topic[Value], values: Mapping[Sequence, Value | None]) -> Changes:
+    def sequence_changes(self, topic: Topic[Value], values: Mapping[Sequence, Value | None]) -> Changes:
+        """One value for each whole sequence, in place of any that hung on its photos."""
         touched = np.zeros(len(self.ids), bool)
         for sequence in values:
             touched[sequence.photos] = True
@@ -200,12 +221,13 @@ class Labels:
         ]
         self._seen = len(self.decisions.history)
         vars(self).pop("_policy", None)
-        if touched.keys() & {FOLLOWS.name, ROLE.name, ORDERED.name, SEQUENCE_NAME.name}:
+        if touched.keys() & {topic.name for topic in (FOLLOWS, *_BY_FIELD.values())}:
             vars(self).pop("_sequences", None)
 
     @cached_property
     def _policy(self) -> PairPolicy:
-        return PairPolicy(self._sequences, *self.bucket_sets, self.rules, self.options.auto_reject)
+        settings = self._sequences, *self.bucket_sets, self.rules, self.options.auto_reject
+        return FramePolicy(self.project.photos, *settings) if self._has_rigs else PairPolicy(*settings)
 
     @cached_property
     def _sequences(self) -> list[Sequence]:
@@ -215,8 +237,7 @@ class Labels:
         for number, sequence in enumerate(arranged):
             number_of[sequence.photos] = number
         chosen: list[dict[str, Any]] = [{} for _ in arranged]
-        topics: dict[str, Topic[Any]] = {"role": ROLE, "ordered": ORDERED, "name": SEQUENCE_NAME}
-        for field, topic in topics.items():
+        for field, topic in _BY_FIELD.items():
             for photo, value in sorted(self.anchors(topic).items(), reverse=True):
                 chosen[number_of[photo]][field] = value
         sequences, uses = [], Counter[str]()

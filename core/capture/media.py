@@ -1,0 +1,119 @@
+"""Photos that the project cuts from videos and panoramas. They are kept inside it, as a source like any other."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from scenewright.core.arrays import Array
+from scenewright.core.capture.frame_log import FrameLog
+from scenewright.core.capture.options import CaptureOptions
+from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import replacing, write_atomically
+from scenewright.core.formats.telemetry import Track
+from scenewright.core.project.project import Project
+from scenewright.core.project.slots import key_of
+from scenewright.core.scene.photo import Photo
+
+VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".mpg", ".3gp"})
+_RECORD, _FRAMES, _TRACKS = "origin.json", "frames.npz", "tracks"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A video or a panorama, and how it is cut."""
+
+    id: str
+    """Its photos' ids derive from this, so decisions about them outlast a new cut."""
+    name: str
+    """What its photos' names start with."""
+    path: str
+    relative: str
+    """From the project, in case both move."""
+    digest: str
+    options: CaptureOptions
+    telemetry: str = ""
+    telemetry_digest: str = ""
+
+    @property
+    def is_video(self) -> bool:
+        return Path(self.path).suffix.lower() in VIDEO_SUFFIXES
+
+    @property
+    def folder(self) -> str:
+        return key_of(self.id, self.name, self.digest, self.telemetry_digest, _OPTIONS.dump_json(self.options).decode())
+
+
+@dataclass(frozen=True)
+class Cut:
+    origin: Origin
+    photos: list[Photo]
+    problems: list[str] = field(default_factory=list)
+
+
+_CUT, _OPTIONS = TypeAdapter(Cut), TypeAdapter(CaptureOptions)
+
+
+class Media:
+    """A folder for each cut. One counts once the project's photo list names its files, so a new cut lands at once."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self.path = project, project.results.resolve() / "media"
+
+    def folder_of(self, photo: Photo) -> str:
+        """Empty for a photo that was not cut from anything."""
+        is_cut = photo.time_s is not None or photo.rig_slot is not None
+        return photo.file.partition("/")[0] if is_cut and self._project.folders[photo.source] == self.path else ""
+
+    def cuts(self) -> dict[str, Cut]:
+        """By folder."""
+        folders = dict.fromkeys(filter(None, map(self.folder_of, self._project.photos)))
+        return {folder: cut for folder in folders if (cut := self.cut_in(folder))}
+
+    def cut_in(self, folder: str) -> Cut | None:
+        try:
+            return _CUT.validate_json((self.path / folder / _RECORD).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None  # importing its file makes it again
+
+    def locate(self, origin: Origin) -> Path:
+        beside = (self._project.path.resolve() / origin.relative).resolve()
+        return beside if beside.is_file() else Path(origin.path)
+
+    def record(self, cut: Cut) -> None:
+        write_atomically(self.path / cut.origin.folder / _RECORD, _CUT.dump_json(cut, exclude_defaults=True))
+
+    def frame_log(self, origin: Origin) -> FrameLog:
+        return FrameLog(**_read_arrays(self.path / origin.folder / _FRAMES))
+
+    def keep_frame_log(self, origin: Origin, log: FrameLog) -> None:
+        with replacing(self.path / origin.folder / _FRAMES) as stream:
+            np.savez(stream, **vars(log))
+
+    def tracks(self) -> dict[str, Array]:
+        """The positions in telemetry files that came without a video, by file name."""
+        stored = map(_read_arrays, sorted((self.path / _TRACKS).glob("*.npz")))
+        return dict(sorted(((str(each["name"]), each["gps"]) for each in stored), key=lambda item: item[0]))
+
+    def keep_track(self, name: str, track: Track) -> None:
+        with replacing(self.path / _TRACKS / f"{key_of(name)}.npz") as stream:
+            np.savez(stream, name=name, gps=track.gps)
+
+    def sweep(self, photos: Iterable[Photo]) -> None:
+        """Delete the cuts that none of these photos is in."""
+        used = {_TRACKS, *(photo.file.partition("/")[0] for photo in photos)}
+        for folder in self.path.glob("*/"):
+            if folder.name not in used:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _read_arrays(path: Path) -> dict[str, Array]:
+    try:
+        with np.load(path) as stored:
+            return dict(stored)
+    except (ValueError, EOFError, BadZipFile):
+        raise InputError(f"{path}: damaged; delete its folder and import again") from None
