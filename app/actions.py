@@ -26,18 +26,23 @@ def actions_of(window: "MainWindow") -> list[Action]:
     files, view, document, jobs = window.files, window.viewport, window.session.document, window.session.jobs
 
     def idle_with(part: Callable[[], object]) -> Callable[[], object]:
-        return lambda: document.project and part() and not jobs.running
+        return lambda: part() and not jobs.running
 
     def layer(name: str, text: str, shortcut: str, icon: str) -> Action:
         return Action("&View", text, partial(view.set_shown, name), shortcut, icon, view.isVisible, view.shown[name])
 
     return [
         Action("&File", "Open folder…", files.choose_folder, "Ctrl+O"),
-        Action("&File", "Open splat file…", files.choose_file, "Ctrl+Shift+O"),
+        Action("&File", "Open files…", files.choose_files, "Ctrl+Shift+O"),
         Action("&File", "Open the demo", files.open_demo),
-        Action("&File", "Add photos…", files.choose_more_photos, "Ctrl+I", enabled=idle_with(lambda: True)),
-        Action("&File", "Export splats…", files.export_splats, "Ctrl+E", enabled=idle_with(lambda: document.scene)),
-        Action("&File", "Export COLMAP model…", files.export_colmap, enabled=idle_with(lambda: document.calibration)),
+        Action("&File", "Add photos…", files.choose_more_photos, "Ctrl+I", enabled=idle_with(lambda: document.project)),
+        Action(
+            "&File",
+            "Export…",
+            files.export,
+            "Ctrl+E",
+            enabled=idle_with(lambda: document.calibration or document.scene),
+        ),
         Action(
             "&File",
             "Save the view…",
@@ -67,6 +72,9 @@ def actions_of(window: "MainWindow") -> list[Action]:
         layer("points", "Points", "P", "dots-hexagon"),
         layer("depth", "Depth", "Z", "gradient-horizontal"),
         Action("&View", "Reset view", view.reset_view, "Home", "home-outline", view.isVisible),
+        Action(
+            "&View", "Turn upside down", document.flip_up, "U", enabled=lambda: document.scene and not document.project
+        ),
         Action("&View", "Previous photo", partial(view.step_photo, -1), "[", enabled=view.isVisible),
         Action("&View", "Next photo", partial(view.step_photo, 1), "]", enabled=view.isVisible),
         Action(

@@ -8,19 +8,19 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from scenewright.app.settings import Settings
+from scenewright.core.formats.splats.suffixes import is_splat_source
 from scenewright.core.options import DEMO_SECONDS
 from scenewright.core.project.layout import MANIFEST, default_demo_folder, demo_project, is_project
 from scenewright.core.stages.deferred import deferred
 from scenewright.widgets.state.session import Session
 
-_SPLAT_SUFFIXES = (".ply",)
-_PLAIN_NAMES = {"images", "image", "photos", "imgs", "dcim", "sparse", "0"}
+_PLAIN_NAMES = {"images", "image", "photos", "imgs", "dcim", "sparse", "0", "transforms", "database"}
 
 
 def project_for(inputs: list[Path]) -> Path:
     """The project for photos that are opened without one: in the user's documents, and the same one each time."""
-    home = inputs[0] if inputs[0].is_dir() else inputs[0].parent
-    name = next((folder.name for folder in (home, *home.parents) if folder.name.lower() not in _PLAIN_NAMES), "")
+    home = inputs[0].parent if len(inputs) > 1 and inputs[0].is_file() else inputs[0]
+    name = next((path.stem for path in (home, *home.parents) if path.stem.lower() not in _PLAIN_NAMES), "")
     tag = hashlib.sha256(b"\0".join(sorted(map(bytes, inputs)))).hexdigest()[:6]
     return user_documents_path() / "Scenewright" / f"{name}-{tag}"
 
@@ -70,31 +70,24 @@ class Files:
         if folder := QFileDialog.getExistingDirectory(self._window, "Open a project or a folder of photos"):
             self.open_paths([Path(folder)])
 
-    def choose_file(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in _SPLAT_SUFFIXES)
-        if file := QFileDialog.getOpenFileName(self._window, "Open a splat file", filter=f"Splats ({patterns})")[0]:
-            self.open_paths([Path(file)])
+    def choose_files(self) -> None:
+        title = "Open a splat file, videos, photos or a data set"
+        if files := QFileDialog.getOpenFileNames(self._window, title)[0]:
+            self.drop(list(map(Path, files)))
 
     def choose_more_photos(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._window, "Add a folder of photos"):
             self.add([Path(folder)])
 
-    def export_splats(self) -> None:
-        name = f"{self._document.path.name if self._document.path else 'scene'}.ply"
-        if file := QFileDialog.getSaveFileName(self._window, "Export splats", name, "3DGS PLY (*.ply)")[0]:
-            self._export(splats=Path(file) if Path(file).suffix else Path(f"{file}.ply"))
+    def export(self) -> None:
+        from scenewright.widgets.panels.export.dialog import ExportDialog
 
-    def export_colmap(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._window, "Export the COLMAP model into"):
-            self._export(colmap=Path(folder), model=self._document.model_number)
+        ExportDialog(self._session, self._window).open()
 
     def save_picture(self, picture: QImage) -> None:
         file = QFileDialog.getSaveFileName(self._window, "Save the view", "view.png", "Pictures (*.png *.jpg)")[0]
         if file and not picture.save(file):
             self._session.failed.emit(f"{file}: could not be written")
-
-    def _export(self, **targets: object) -> None:
-        self._jobs.start("Exporting", deferred("export:export", self._document.path, **targets))
 
     def _is_idle(self) -> bool:
         if self._jobs.running:
@@ -107,4 +100,4 @@ class Files:
 
 
 def _opens_directly(path: Path) -> bool:
-    return is_project(path) or path.name == MANIFEST or path.suffix.lower() in _SPLAT_SUFFIXES
+    return is_project(path) or path.name == MANIFEST or is_splat_source(path)

@@ -11,13 +11,15 @@ _BYTES_PER_PIXEL = 8  # a photo at full size and at the current one
 _PROGRAM_BYTES = 0.35e9
 _MAX_PIXELS = 1600 * 1200
 _STEPS_PER_CORE_SECOND = 40
-_K = 10_000
+# More splats and pixels make slower steps, so the best amounts grow with the square root of the work.
+_SPLATS_PER_ROOT_SECOND, _COARSEST_PIXELS_PER_ROOT_SECOND = 10_000, 4_000
 
 
 @dataclass(frozen=True)
 class Budget:
     seconds: float
     pixels_per_photo: int
+    coarsest_pixels: int
     splats: int
 
 
@@ -27,7 +29,7 @@ def plan_budget(options: TrainingOptions, photo_count: int, speed: float, device
     core_seconds = options.steps / _STEPS_PER_CORE_SECOND if options.steps else seconds * speed
     memory = (options.memory_gb * 1e9 if options.memory_gb else psutil.virtual_memory().total / 2) - _PROGRAM_BYTES
     memory = min(memory, 0.8 * device_bytes) if device_bytes else memory
-    # More splats make slower steps, so the best count grows more slowly than the time.
-    splats = options.max_splats or _K * core_seconds**0.5
+    splats = options.max_splats or _SPLATS_PER_ROOT_SECOND * core_seconds**0.5
     pixels = min(_MAX_PIXELS, memory / 3 / _BYTES_PER_PIXEL / photo_count)
-    return Budget(seconds, int(pixels), int(min(splats, 2 / 3 * memory / _BYTES_PER_SPLAT)))
+    coarsest = _COARSEST_PIXELS_PER_ROOT_SECOND * max(core_seconds, 10) ** 0.5
+    return Budget(seconds, int(pixels), int(coarsest), int(min(splats, 2 / 3 * memory / _BYTES_PER_SPLAT)))

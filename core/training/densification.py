@@ -2,18 +2,17 @@
 
 import numpy as np
 from scipy.spatial.transform import Rotation
+from scipy.special import expit, logit
 
 from scenewright.core.arrays import Array
 from scenewright.core.scene.splats import LOG_SCALE, LOGIT_OPACITY, QUATERNION
 
 _MIN_OPACITY = 0.02
+_FADE = 0.97  # each round, so that floaters that no photo asks for die out
 _MAX_SPLIT_SHARE = 0.4
-_OFFSET = 1.0
-_LONG = 0.6
-_SHORT = 0.85
-_CHILD_OPACITY = 0.8
-_SEEN_POWER = 0.25
-_FADE = 0.0
+_SEEN_POWER = 0.25  # between a splat's total pull, which favours the much photographed, and its mean pull
+# A child, relative to its parent: offset and length along the long axis, width across it, and opacity.
+_OFFSET, _LENGTH, _WIDTH, _OPACITY = 1.0, 0.6, 0.85, 0.8
 
 
 def densify(geometry: Array, statistics: Array, target: int) -> tuple[Array, Array]:
@@ -21,7 +20,7 @@ def densify(geometry: Array, statistics: Array, target: int) -> tuple[Array, Arr
 
     Returns each new row's parent and its geometry. Children stay next to each other, and so in spatial order.
     """
-    opacity = 1 / (1 + np.exp(-geometry[:, LOGIT_OPACITY].clip(-20, 20)))
+    opacity = expit(geometry[:, LOGIT_OPACITY])
     copies = ((opacity > _MIN_OPACITY) & np.isfinite(geometry.sum(axis=1))).astype(np.int64)
     if not copies.any():
         return np.arange(len(geometry)), geometry
@@ -32,29 +31,22 @@ def densify(geometry: Array, statistics: Array, target: int) -> tuple[Array, Arr
         copies[np.argpartition(need, -splits)[-splits:]] = 2
 
     parents = np.repeat(np.arange(len(geometry)), copies)
-    halved = np.flatnonzero(copies == 2)
-    first_children = np.cumsum(copies)[halved] - 2
-    children, offsets = _halves(geometry[halved], opacity[halved])
-    geometry = geometry[parents]
-    if _FADE:
-        geometry[:, LOGIT_OPACITY] = _logit((opacity[parents] * (1 - _FADE)).clip(0.005, 0.9999))
-    for side, sign in enumerate((1, -1)):
-        geometry[first_children + side] = children
-        geometry[first_children + side, :LOG_SCALE] += sign * offsets
-    return parents, geometry
+    rows = geometry[parents]
+    rows[:, LOGIT_OPACITY] = logit((opacity * np.where(copies == 2, _OPACITY, np.where(seen, _FADE, 0.999)))[parents])
+    if splits > 0:
+        first_children = np.cumsum(copies)[copies == 2] - 2
+        rows[first_children], rows[first_children + 1] = _halves(rows[first_children])
+    return parents, rows
 
 
-def _halves(parents: Array, opacity: Array) -> tuple[Array, Array]:
-    """Cut across the longest axis, which changes the picture least: a child's geometry and its offset either way."""
-    rows, log_scales = np.arange(len(parents)), parents[:, LOG_SCALE:QUATERNION]
-    longest = log_scales.argmax(axis=1)
-    offsets = np.eye(3)[longest] * (_OFFSET * np.exp(log_scales[rows, longest]))[:, None]
-    children = parents.copy()
-    children[:, LOG_SCALE:QUATERNION] += np.log(np.where(offsets > 0, _LONG, _SHORT))
-    children[:, LOGIT_OPACITY] = _logit(_CHILD_OPACITY * opacity)
-    return children, Rotation.from_quat(parents[:, QUATERNION:LOGIT_OPACITY], scalar_first=True).apply(offsets)
-
-
-def _logit(opacity: Array) -> Array:
-    logit: Array = np.log(opacity / (1 - opacity))
-    return logit
+def _halves(parents: Array) -> tuple[Array, Array]:
+    """Cut across the longest axis, which changes the picture least."""
+    log_scales = parents[:, LOG_SCALE:QUATERNION]
+    is_longest = np.eye(3, dtype=bool)[log_scales.argmax(axis=1)]
+    turn = Rotation.from_quat(parents[:, QUATERNION:LOGIT_OPACITY], scalar_first=True)
+    offsets = turn.apply(is_longest * _OFFSET * np.exp(log_scales))
+    log_scales += np.log(np.where(is_longest, _LENGTH, _WIDTH))
+    first, second = parents, parents.copy()
+    first[:, :LOG_SCALE] += offsets
+    second[:, :LOG_SCALE] -= offsets
+    return first, second

@@ -65,7 +65,7 @@ class Trainer:
     ) -> None:
         self._backend, self._data, self._budget, self._options = backend, data, budget, options
         pixels = float(np.median([view.camera.width * view.camera.height for view in data.views]))
-        self._schedule = Schedule(start.first_splats, budget.splats, pixels, options.degree, start.distance)
+        self._schedule = Schedule(budget, start.first_splats, pixels, options.degree, start.distance)
         backend.load(start.optimiser)
         self._poses, self._pose_moments = start.poses.copy(), start.pose_moments.copy()
         self._step, self._progress, self._losses = start.step, start.progress, list(start.losses)

@@ -84,6 +84,12 @@ class Document(QObject):
         self.model_number = number
         self._show_stored()
 
+    def flip_up(self) -> None:
+        """For a splat file whose writer had other axes. It changes only how the file is shown."""
+        if self.scene:
+            self.scene = replace(self.scene, up=-self.scene.up)
+            self.splats_changed.emit()
+
     def edit(self, label: str, changes: "Changes", note: str = "") -> bool:
         """Record a decision. It is on disk before anything shows it, and False is returned if it could not be."""
         return self.decide(lambda decisions: decisions.record(label, changes, note))

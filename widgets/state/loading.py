@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scenewright.core.errors import InputError
+from scenewright.core.formats.splats.suffixes import is_splat_source
 from scenewright.core.geometry.ordering import morton_order
 from scenewright.core.project.layout import is_project
 from scenewright.core.project.project import Project
@@ -27,11 +28,13 @@ class Loaded:
 
 
 def load(path: Path, before: Loaded | None) -> Loaded:
-    if path.is_file():
+    if is_splat_source(path):
+        if before:
+            return before
         scene = load_scene(path)
         # Neighbours in memory make the rasteriser much faster, and training keeps them so; other tools do not.
         ordered = Splats(scene.splats.table.take(morton_order(scene.splats.positions), axis=0))
-        return before or Loaded(scene=replace(scene, splats=ordered), scene_model=0)
+        return Loaded(scene=replace(scene, splats=ordered), scene_model=0)
     if not is_project(path):
         return Loaded()
     project, before = Project.open(path), before or Loaded()

@@ -18,7 +18,7 @@ class WelcomePage(QWidget):
         picture = label()
         picture.setPixmap(icon("folder-multiple-image").pixmap(64, 64))
         texts = [picture, label("Drop a folder of photos", "title")]
-        texts.append(label("or a Scenewright project, a COLMAP project or a splat file", "muted"))
+        texts.append(label("or a video, a COLMAP or nerfstudio data set, a splat file or a project", "muted"))
         for text in texts:
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         buttons = (
