@@ -75,7 +75,8 @@ def _on_earth(model: Model, survey: Survey, scale: float | None, notice: Callabl
     positions = converted(fixes.positions, WGS84, crs) if fixes else centres
     gps_agrees = np.ones(len(views), bool)
     if control:
-        fit = _fit_control(*(np.array([each[name] for name in control]) for each in (survey.points, known)), model)
+        source, target = (np.array([each[name] for name in control]) for each in (survey.points, known))
+        fit = _fit_control(source, target, model)
         earth_from_model, basis = fit.target_from_source, Basis.CONTROL
         outliers = [name for name, agrees in zip(control, fit.inliers, strict=True) if not agrees]
         datum = height_datum(survey.surveyed[control[0]].crs) or "those of the control points, which state no datum"

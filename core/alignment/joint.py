@@ -26,6 +26,9 @@ def refine(placed: dict[int, Similarity], links: Links) -> dict[int, Similarity]
     links, placed = {pair: link for pair, link in links.items() if pair[0] in placed}, dict(placed)
     if len(links) < len(placed):
         return placed
+    from scipy.sparse import csc_array
+    from scipy.sparse.linalg import spsolve
+
     place = {block: index for index, block in enumerate(placed)}
     sides = np.zeros((len(links), len(placed)))
     for row, (a, b) in zip(sides, links, strict=True):
@@ -47,7 +50,7 @@ def refine(placed: dict[int, Similarity], links: Links) -> dict[int, Similarity]
             i, j = place[a], place[b]
             normal[[i, j, i, j], [i, j, j, i]] += np.array([1, 1, -1, -1])[:, None, None] * information
         free = normal[1:, 1:].transpose(0, 2, 1, 3).reshape(7 * (len(placed) - 1), -1)
-        steps = np.linalg.solve(free, -(sides.T @ gradients)[1:].ravel()).reshape(-1, 7)
+        steps = spsolve(csc_array(free), -(sides.T @ gradients)[1:].ravel()).reshape(-1, 7)
         for block, step in zip(list(placed)[1:], steps, strict=True):
             turned = Similarity.about(pivot, step[:3], float(np.exp(step[6])))
             placed[block] = Similarity(translation=step[3:6]) @ turned @ placed[block]

@@ -129,7 +129,7 @@ def robust_similarity(
         raise DegenerateFit(f"are too few: {count}, where {needed} are needed")
     if not all(np.isfinite(each).all() for each in (source, target, *(rotations or ()))):
         raise DegenerateFit("hold numbers that are not finite")
-    pairs, rank = _Pairs(source, target, rotations), max(needed, count // 2 + 1) - 1
+    pairs, rank = _Pairs(source, target, rotations), _median_rank(count, needed)
     # A median of few residuals is too small, since the fit has bent to them (Rousseeuw and Leroy).
     widening = _OUTLIER_MEDIANS * (1 + 5 / max(count - needed, 1))
     similarity, inliers = pairs.best_guess(needed), np.zeros(count, bool)
@@ -179,7 +179,7 @@ class _Pairs:
         if self.rotations:
             own_turns = self.rotations[1][rows].mT @ self.rotations[0][rows]
             errors += _robust_spread(self.target) ** 2 * (1.5 - turns.reshape(-1, 9) @ own_turns.reshape(-1, 9).T / 2)
-        medians = np.sort(errors, axis=1)[:, max(size, len(rows) // 2 + 1) - 1]
+        medians = np.sort(errors, axis=1)[:, _median_rank(len(rows), size)]
         best = np.where(scales > 0, medians, np.inf).argmin()
         return Similarity(float(scales[best]), turns[best], shifts[best])
 
@@ -191,6 +191,11 @@ def _fit(source: Array, target: Array) -> tuple[Array, Array, Array]:
     rotation = nearest_rotation(covariance)
     scale = (rotation * covariance).sum(axis=(-2, -1)) / np.square(source - source_mean).sum(axis=(-2, -1)).clip(1e-200)
     return scale, rotation, (target_mean - scale[..., None, None] * source_mean @ rotation.mT)[..., 0, :]
+
+
+def _median_rank(count: int, needed: int) -> int:
+    """Three points can fit closely by chance, so theirs must lie beyond them. Two cameras cannot."""
+    return min(count - 1, count // 2 + needed - 2)
 
 
 def _robust_spread(points: Array) -> float:

@@ -115,7 +115,7 @@ def import_block(
         raise InputError(f"{model}: {cause}")
     with Project.writing(Path(project), create=True) as opened:
         name, catalogue = _block_name(opened, name), Catalogue(opened.folders, opened.photos)
-        reconstruction = _with_photos(folders[0], Path(images).resolve() if images else None, catalogue, reporter)
+        reconstruction, _ = _with_photos(folders[0], Path(images).resolve() if images else None, catalogue, reporter)
         opened = opened.save(catalogue.folders, list(catalogue.by_name.values()))
         for problem in catalogue.skipped:
             reporter.notice(f"Skipped {problem}")

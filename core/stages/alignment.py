@@ -62,7 +62,8 @@ class Alignment:
         return self._points[1]
 
     def choices(self) -> Choices:
-        cameras, rejected, nudges = map(self.decisions.of, (topics.CAMERAS, topics.REJECTED, topics.NUDGES))
+        of = self.decisions.of
+        cameras, rejected, nudges = of(topics.CAMERAS), of(topics.REJECTED), of(topics.NUDGES)
         return Choices(
             self.settings,
             {self._place_of[key]: bool(use) for key, use in cameras.items() if key in self._place_of},
@@ -130,7 +131,7 @@ class Alignment:
 
     def nudge(self, block: int, move: Similarity | None) -> None:
         """None puts it back where the fit has it."""
-        value = move and tuple(self.nudged(block, move).matrix.ravel().tolist())
+        value = tuple(self.nudged(block, move).matrix.ravel().tolist()) if move else None
         label = f"{'Nudge' if move else 'Put back'} {self.blocks[block].name}"
         self._record(label, topics.NUDGES.changes({self.blocks[block].key: value}))
 
@@ -179,7 +180,7 @@ class Alignment:
         surveyed: dict[str, topics.Surveyed] = {}
         marks: dict[str, dict[str, tuple[float, float]]] = {}
         unnamed: dict[object, str] = {}
-        rows, missing = read_control(path), {}
+        rows, missing = read_control(path), dict[str, None]()
         for row in rows:
             try:
                 name = checked_name(

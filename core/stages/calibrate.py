@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scenewright.core.errors import InputError
 from scenewright.core.options import CalibrationOptions, Matcher
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project, Status
 from scenewright.core.stages.summaries import CalibrationSummary, MatcherComparison
+
+if TYPE_CHECKING:
+    from scenewright.core.stages.solving import Solution
 
 _CURATING = ("verdict", "excluded", "reregister", "tie-points", "score", "pair-matcher", "role-matcher")
 _MAX_ALL_PAIRS = 1500  # photos
@@ -20,21 +24,52 @@ def calibrate(
     """Solve the cameras, by default with the options last used. After an edit, what still holds is built on.
 
     A current result is returned as it is, and so are imported poses until they are curated. `redo` solves afresh.
+    GPS places a solved model on the earth, and an accepted alignment is applied again.
     """
     with Project.writing(Path(project)) as opened:
         options = options or opened.calibration_options()
-        solved, imported = opened.solved.receipt(), opened.imported.receipt()
         unchanged = options == opened.calibration_options()
-        if not redo and solved and unchanged and opened.calibration_status() is Status.CURRENT:
-            return _with_warning(CalibrationSummary(**solved.summary), reporter)
-        _check(opened, options)
-        from scenewright.core.stages import solving
+        if opened.alignment_accepted and not opened.unaligned_calibration() and unchanged and not redo:
+            return _with_warning(_aligned(opened, reporter), reporter)  # it is made of blocks alone
+        summary = _unaligned(opened, options, unchanged, redo, reporter)
+        return _with_warning(_aligned(opened, reporter) if opened.alignment_accepted else summary, reporter)
 
-        if not redo and imported and not solved and not _is_curated(opened):
-            reporter.notice("Keeping the imported poses. `calibrate --redo` solves them from the photos instead.")
-            return _with_warning(solving.review_imported(opened, imported, options, reporter), reporter)
-        solution = solving.solve(opened, options, reporter, build_on_previous=unchanged and not redo)
-        return _with_warning(solution.publish(opened), reporter)
+
+def _unaligned(
+    project: Project, options: CalibrationOptions, unchanged: bool, redo: bool, reporter: Reporter
+) -> CalibrationSummary:
+    solved, imported = project.solved.receipt(), project.imported.receipt()
+    if not redo and solved and unchanged and project.unaligned_status() is Status.CURRENT:
+        return CalibrationSummary(**solved.summary)
+    _check(project, options)
+    from scenewright.core.stages import solving
+
+    if not redo and imported and not solved and not _is_curated(project):
+        reporter.notice("Keeping the imported poses. `calibrate --redo` solves them from the photos instead.")
+        return solving.review_imported(project, imported, options, reporter)
+    return _publish(project, solving.solve(project, options, reporter, unchanged and not redo), reporter)
+
+
+def _publish(project: Project, solution: "Solution", reporter: Reporter) -> CalibrationSummary:
+    from scenewright.core.stages.georeference import georeferenced
+
+    models = [
+        georeferenced(project, model, reconstruction, reporter.notice, survey=False)
+        for model, reconstruction in zip(solution.calibration.models, solution.reconstructions, strict=True)
+    ]
+    if models[0].georeference:
+        reporter.notice(str(models[0].georeference).replace("\n", ". "))
+    return replace(solution, calibration=replace(solution.calibration, models=models)).publish(project)
+
+
+def _aligned(project: Project, reporter: Reporter) -> CalibrationSummary:
+    if project.calibration_status() is Status.CURRENT and (receipt := project.aligned.receipt()):
+        return CalibrationSummary(**receipt.summary)
+    from scenewright.core.stages.align import accept_site
+
+    summary = accept_site(project, reporter).calibration
+    assert summary
+    return summary
 
 
 def compare_matchers(
@@ -59,7 +94,7 @@ def compare_matchers(
             raise InputError(next(iter(failed.values()), f"{opened.path}: no matcher was named"))
         summaries = {matcher: solution.summary(opened) for matcher, solution in solutions.items()}
         best = max(summaries, key=lambda matcher: merit(summaries[matcher]))
-        _with_warning(solutions[best].publish(opened), reporter)
+        _with_warning(_publish(opened, solutions[best], reporter), reporter)
         return MatcherComparison(str(best), {str(matcher): each for matcher, each in summaries.items()}, failed)
 
 

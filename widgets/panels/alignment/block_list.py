@@ -34,7 +34,8 @@ class BlockDialog(QDialog):
         self.setWindowTitle("Calibrate a block")
         self._project, self._sequences = project, Labels(project).sequences
         self.name, self.glob = QLineEdit(name), QLineEdit(placeholderText="Or photos by name, such as north/*")
-        self.sequences = QListWidget(selectionMode=QListWidget.SelectionMode.MultiSelection)
+        self.sequences = QListWidget()
+        self.sequences.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
         self.sequences.addItems([f"{each.name} · {len(each.photos):,} photos" for each in self._sequences])
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         buttons.accepted.connect(self.accept)
@@ -54,7 +55,8 @@ class BlockList(QWidget):
     def __init__(self, state: AlignmentState) -> None:
         super().__init__()
         self._state = state
-        self.tree = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.tree = QTreeWidget()
+        self.tree.setRootIsDecorated(False)
         self.tree.setHeaderLabels(["Block", "Photos", "Placement"])
         self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.tree.header().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)

@@ -101,7 +101,7 @@ class FitPage(QWidget):
         return " · ".join([*parts, f"{used.sum():,} of {len(used):,} in use", *[unplaced] * bool(apart)])
 
     def _fill_table(self, alignment: Alignment, site: Site, display: Display) -> None:
-        names, things = [*(photo.name for photo in alignment.project.photos), "matched point"], [np.zeros(0, int)]
+        names, things = [*alignment.project.photos_by_name, "matched point"], [np.zeros(0, int)]
         count = len(names) - 1
         for common in (each.common for each in site.residuals):
             picked = len(names) + np.arange(len(common.names)) if common.names else np.full(len(common.first), count)

@@ -96,7 +96,8 @@ class MarkingDialog(QDialog):
         self._state, self._point, self._loader = state, point, Background(self)
         self.setWindowTitle(f"Mark {point}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.photos, self.canvas, self.status = QListWidget(uniformItemSizes=True), Canvas(), label(wrap=True)
+        self.photos, self.canvas, self.status = QListWidget(), Canvas(), label(wrap=True)
+        self.photos.setUniformItemSizes(True)
         self.photos.setFixedWidth(230)
         self._order: list[int] = []
         self._loader.failed.connect(self.status.setText)
