@@ -5,7 +5,7 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.graph.structure import ranked_components, strongest_forest
 
-_PIVOTS, _MAX_EDGES = 24, 200_000
+_PIVOTS, _MAX_EDGES = 16, 100_000
 _MAX_RELAXED, _RELAXING_STEPS = 400, 60
 
 
@@ -73,7 +73,8 @@ def _embedded(lengths: Array) -> Array:
 
 
 def _circle(turns: Array) -> Array:
-    return 0.5 + 0.5 * np.column_stack([np.sin(2 * np.pi * turns), -np.cos(2 * np.pi * turns)])
+    places: Array = 0.5 + 0.5 * np.column_stack([np.sin(2 * np.pi * turns), -np.cos(2 * np.pi * turns)])
+    return places
 
 
 def _fitted(places: Array) -> Array:

@@ -39,9 +39,9 @@ def _fill(menu: QMenu, session: Session) -> None:
 
     def add_choices(title: str, topic: Topic[Matcher], key: str) -> None:
         choices = menu.addMenu(title)
-        for matcher, name in {None: "Default", **_NAMES}.items():
+        for matcher, name in ((None, "Default"), *_NAMES.items()):
             edit = partial(session.document.edit, f"{title}: match with {name}", topic.changes({key: matcher}))
-            item = choices.addAction(name, lambda edit=edit: edit())
+            item = choices.addAction(name, edit)
             item.setCheckable(True)
             item.setChecked(curation.decisions.of(topic).get(key) is matcher)
 
@@ -54,7 +54,7 @@ def _fill(menu: QMenu, session: Session) -> None:
     hard.setEnabled(not jobs.running)
     for matcher, name in _NAMES.items():
         job = deferred("calibrate:calibrate", path, replace(options, hard_pair_matcher=matcher))
-        hard.addAction(name, lambda job=job: jobs.start("Solving", job))
+        hard.addAction(name, partial(jobs.start, "Solving", job))
     comparison = deferred("calibrate:compare_matchers", path)
     hard.addAction("Each, and keep the best", lambda: jobs.start("Comparing matchers", comparison))
     menu.addAction("Import scores or verdicts…", lambda: _import_list(menu, session))

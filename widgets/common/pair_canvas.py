@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
 
 from scenewright.core.arrays import Array
 from scenewright.core.scene.review import Box
@@ -15,7 +15,7 @@ from scenewright.widgets.common.theme import CATEGORY_COLOURS, THEMES, colour
 from scenewright.widgets.common.zooming import Framing, ZoomingWidget, nearest, points_of, thinned
 
 _ON_PHOTO = THEMES["dark"]
-_MAX_MARKS, _MAX_LINES, _MAX_EPIPOLAR = 1500, 24, 14
+_MAX_MARKS, _MAX_LINES, _MAX_EPIPOLAR = 1500, 16, 12
 _REACH_PX, _GAP_PX = 10, 4
 _CROSS = np.array([[-3, -3], [3, 3], [-3, 3], [3, -3]])
 Regions = tuple[tuple[Box, ...], tuple[Box, ...]]
@@ -178,12 +178,8 @@ class PairCanvas(ZoomingWidget):
                     painter, at + QPointF(8, 4), str(number) if number <= self.ties.shape[1] else "now the other photo"
                 )
             return
-        painter.setPen(QPen(QColor(_ON_PHOTO["warning"]), 1.5, Qt.PenStyle.DashLine))
-        tint = QColor(_ON_PHOTO["warning"])
-        tint.setAlpha(45)
-        for box in self.regions[side] if self.shown["regions"] and self.mode is Mode.MATCHES else ():
-            painter.fillRect(framing.rect_on_screen(np.array(box)), tint)
-            painter.drawRect(framing.rect_on_screen(np.array(box)))
+        if self.shown["regions"] and self.mode is Mode.MATCHES:
+            _outline(painter, [framing.rect_on_screen(np.array(box)) for box in self.regions[side]])
         pixels = framing.to_screen(pictures.pixels[side])
         seen = (np.abs(pixels - framing.box.center().toTuple()) * 2 < framing.box.size().toTuple()).all(axis=1)
         if self.shown["outliers"]:
@@ -191,7 +187,8 @@ class PairCanvas(ZoomingWidget):
             painter.drawLines(points_of(thinned(pixels[seen & ~pictures.is_inlier], _MAX_MARKS)[:, None] + _CROSS))
         if self.shown["inliers"]:
             dots = points_of(thinned(pixels[seen & pictures.is_inlier], _MAX_MARKS))
-            for tone, width in (_ON_PHOTO["base"], 5), (_ON_PHOTO["good"], 3.5):
+            size = min(6.0, max(2.0, 0.15 * self._photo_rect(side).width() / (1 + pictures.is_inlier.sum()) ** 0.5))
+            for tone, width in (_ON_PHOTO["base"], size + 1.2), (_ON_PHOTO["good"], size):
                 painter.setPen(QPen(QColor(tone), width, c=Qt.PenCapStyle.RoundCap))
                 painter.drawPoints(dots)
         if self.mode is Mode.EPIPOLAR and pictures.fundamental.any():
@@ -235,6 +232,18 @@ class PairCanvas(ZoomingWidget):
 def _explain(painter: QPainter, box: QRectF, words: str) -> None:
     painter.setPen(colour("muted"))
     painter.drawText(box.adjusted(16, 0, -16, 0), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, words)
+
+
+def _outline(painter: QPainter, boxes: list[QRectF]) -> None:
+    """Boxes that touch become one shape."""
+    shape, tint = QPainterPath(), QColor(_ON_PHOTO["warning"])
+    shape.setFillRule(Qt.FillRule.WindingFill)
+    for box in boxes:
+        shape.addRect(box.adjusted(-0.5, -0.5, 0.5, 0.5))
+    shape = shape.simplified()
+    painter.strokePath(shape, QPen(tint, 2))
+    tint.setAlpha(50)
+    painter.fillPath(shape, tint)
 
 
 def _ring(painter: QPainter, at: QPointF, tone: str) -> None:

@@ -1,5 +1,6 @@
 """The selected pair of photos, with the controls for how to look at it."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,7 @@ from scenewright.widgets.state.review import SharedReview
 from scenewright.widgets.state.session import Session
 
 
-def add_key(panel: QWidget, key: str, pressed: object) -> None:
+def add_key(panel: QWidget, key: str, pressed: Callable[[], object]) -> None:
     """It works while the focus is in the panel, except in a text field. Holding it down does not repeat it."""
     shortcut = QShortcut(QKeySequence(key), panel, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
     shortcut.setAutoRepeat(False)
@@ -35,15 +36,18 @@ class PairViewer(QWidget):
         self.modes.setToolTip("Keys 1 to 4. Scroll to zoom, drag to pan, double-click to fit.")
         for number in range(len(Mode)):
             add_key(panel, str(number + 1), partial(self.modes.setCurrentIndex, number))
-        self.layers = {name: QCheckBox(checked=shown) for name, shown in self.canvas.shown.items()}
-        self._blend = QSlider(Qt.Orientation.Horizontal, maximum=100, value=50)
+        self.layers = {name: QCheckBox() for name in self.canvas.shown}
+        self._blend = QSlider(Qt.Orientation.Horizontal)
+        self._blend.setMaximum(100)
+        self._blend.setValue(50)
         self._blend.setAccessibleName("Opacity of the warped photo")
         self._hint = label(role="muted")
         self._hint.setMinimumWidth(1)
         self.controls = row(self.modes, *self.layers.values(), self._blend, self._hint, STRETCH)
         self.setLayout(column(self.controls, self.canvas))
 
-        for control in self.layers.values():
+        for name, control in self.layers.items():
+            control.setChecked(self.canvas.shown[name])
             control.setMinimumWidth(60)
             control.toggled.connect(self._show_controls)
         self._blend.valueChanged.connect(self._show_controls)
@@ -54,10 +58,6 @@ class PairViewer(QWidget):
         session.selection.pair_changed.connect(self._refresh)
         self._panel = panel
         self._show_controls()
-
-    @property
-    def loading(self) -> bool:
-        return self._loader.busy
 
     def _refresh(self) -> None:
         if not self._panel.isVisible():

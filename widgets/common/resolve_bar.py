@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -13,6 +13,8 @@ from scenewright.core.project.project import Status
 from scenewright.core.project.review_files import read_previous_calibration
 from scenewright.core.scene.model import Model
 from scenewright.core.stages.deferred import deferred
+from scenewright.core.stages.summaries import MatcherComparison
+from scenewright.core.stages.worker import Outcome, Succeeded
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import button, label, row, tool_button
 from scenewright.widgets.common.matcher_menu import matcher_button
@@ -42,6 +44,7 @@ class ResolveBar(QWidget):
         self.solve_button = button("Re-solve", self._solve, "refresh", primary=True)
         self.solve_button.setToolTip("Solve again what the decisions have touched (Ctrl+R)")
         self.solve_button.setShortcut("Ctrl+R")
+        self.solve_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         add_key(panel, "B", self.before_button.click)
         layout = row(self._icon, self.status, matcher_button(session), self.before_button, self.solve_button)
         layout.setStretchFactor(self.status, 1)
@@ -51,7 +54,7 @@ class ResolveBar(QWidget):
         self._soon.timeout.connect(self._refresh)
         self._review.changed.connect(self._soon.start)
         session.jobs.started.connect(self._refresh)
-        session.jobs.finished.connect(self._refresh)
+        session.jobs.finished.connect(self._finish)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -63,6 +66,11 @@ class ResolveBar(QWidget):
 
     def _solve(self) -> None:
         self._session.jobs.start("Solving", deferred("calibrate:calibrate", self._document.path))
+
+    def _finish(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Succeeded) and isinstance(outcome.result, MatcherComparison):
+            self._session.noticed.emit(str(outcome.result))
+        self._refresh()
 
     def _refresh(self) -> None:
         project, curation, model = self._document.project, self._review.curation, self._document.model
@@ -77,6 +85,8 @@ class ResolveBar(QWidget):
         status, doubts = project.calibration_status(), len(curation.review.doubtful_claims()) if curation else 0
         if running:
             look = "timer-sand", "muted", f"{self._session.jobs.title}…"
+        elif self._review.before:
+            look = "history", "warning", "The 3D view shows the model as it was before."
         elif status is Status.MISSING:
             look = "circle-outline", "muted", "The cameras have not been solved."
         elif status is Status.STALE:
@@ -112,6 +122,7 @@ class ResolveBar(QWidget):
             paths = self.movement.paths
             trails = [Marks(_MOVED, dashed(paths)), Marks(_MOVED, points=paths[:, 0], width_px=5)]
             marks = self._before_marks if overlays.replaces_scene else trails
+        self._review.show_before(self.movement.before if self.movement and overlays.replaces_scene else None)
         overlays.show(_LAYER, marks)
 
 

@@ -22,6 +22,8 @@ class SharedReview(QObject):
         super().__init__(session)
         self._document, self._selection = session.document, session.selection
         self.curation: Curation | None = None
+        self.before: Model | None = None
+        """The model before the last solve, while it is on show in place of the document's."""
         self._wanted: Project | None = None
         self._watchers: list[QWidget] = []
         self._centres: tuple[Model | None, Curation | None, Array] = None, None, np.zeros((0, 3))
@@ -53,10 +55,15 @@ class SharedReview(QObject):
     @property
     def centres(self) -> Array:
         """For each photo, where its camera is in the model on show, or NaN."""
-        model, curation = self._document.model, self.curation
+        model, curation = self.before or self._document.model, self.curation
         if curation and (self._centres[0] is not model or self._centres[1] is not curation):
             self._centres = model, curation, _centres_in(model, curation)
         return self._centres[2]
+
+    def show_before(self, model: Model | None) -> None:
+        if model is not self.before:
+            self.before = model
+            self.changed.emit()
 
     def lines(self, rows: Array) -> Array:
         """(N, 2, 3): between the cameras of those pairs whose photos are both in the model on show."""

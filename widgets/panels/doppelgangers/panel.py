@@ -1,9 +1,10 @@
 """One suspected look-alike at a time: the photos, the evidence, and a key for each verdict."""
 
+import html
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLineEdit, QListView, QScrollArea, QStackedWidget, QWidget
 
@@ -21,6 +22,7 @@ from scenewright.widgets.state.review import SharedReview
 from scenewright.widgets.state.session import Session
 
 _LAYER, _IN_3D, _MAX_LINES = "claim", THEMES["dark"], 2000
+_AFTER_DRAWING_MS = 40
 
 
 class DoppelgangerPanel(QWidget):
@@ -38,6 +40,8 @@ class DoppelgangerPanel(QWidget):
         self.progress, self.heading, self._place = label(role="muted"), label(role="heading"), label(role="muted")
         self.evidence, self.consequence = label(wrap=True), label(role="warning", wrap=True)
         self._empty, self._pages = label(role="muted", wrap=True), QStackedWidget()
+        self._soon = QTimer(self, singleShot=True, interval=_AFTER_DRAWING_MS)  # the next claim shows first
+        self._soon.timeout.connect(self._show_in_3d)
         self._lay_out()
         self.setFocusProxy(self.list)
 
@@ -67,6 +71,7 @@ class DoppelgangerPanel(QWidget):
         side, words, page = QWidget(), QWidget(), QWidget()
         side.setFixedWidth(236)
         side.setLayout(column(row(label("Queue", "heading"), STRETCH, self.progress), self.list, self.threshold))
+        self.evidence.setTextFormat(Qt.TextFormat.RichText)
         words.setLayout(column(self.consequence, self.evidence, STRETCH))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(words)
@@ -104,7 +109,8 @@ class DoppelgangerPanel(QWidget):
         if curation is not earlier:
             same = earlier and earlier.folder == curation.folder
             self.list.setCurrentIndex(self.queue.index(at if same else self.queue.next_unreviewed(-1) or 0))
-            self.list.setFocus()
+            if not earlier:  # never later: A and S also fly the 3D view
+                self.list.setFocus()
         elif self._row() is None:
             self._choose()
         waiting = int(self.queue.unreviewed.sum())
@@ -146,7 +152,7 @@ class DoppelgangerPanel(QWidget):
             return
         claim, rows, at = curation.review.claims[self.claim], self.queue.rows_of(self.claim), self._row()
         standing = self.queue.standing(self.claim)
-        judged, lines = standing in (Standing.ACCEPTED, Standing.REJECTED), [f"•  {each}" for each in claim.evidence]
+        judged, lines = standing in (Standing.ACCEPTED, Standing.REJECTED), list(claim.evidence)
         self.heading.setText(
             f"Claim {self.claim + 1}: " + (standing.value[0].lower() if judged else "is this the same place?")
         )
@@ -158,10 +164,17 @@ class DoppelgangerPanel(QWidget):
             lines = [
                 *filter(None, [explained.verdict and f"Verdict: {explained.verdict}"]),
                 *lines,
-                f"•  {explained.rule}",
+                explained.rule,
             ]
-        self.evidence.setText("\n".join(lines))
-        claimed = self._review.lines(thinned(rows, _MAX_LINES))
+        items = "".join(f"<tr><td>•&nbsp;</td><td>{html.escape(line)}</td></tr>" for line in lines)
+        self.evidence.setText(f"<table>{items}</table>")
+        self._soon.start()
+
+    def _show_in_3d(self) -> None:
+        if not self.isVisible() or self.claim < 0 or self.queue.curation is not self._review.curation:
+            return
+        standing, at = self.queue.standing(self.claim), self._row()
+        claimed = self._review.lines(thinned(self.queue.rows_of(self.claim), _MAX_LINES))
         gone = standing in (Standing.REJECTED, Standing.AUTO_REJECTED)
         marks = [
             Marks(_IN_3D["bad"], dashed(self._review.lines(thinned(self.threshold.rows, _MAX_LINES)))),
@@ -173,7 +186,8 @@ class DoppelgangerPanel(QWidget):
     def _judge(self, verdict: Verdict | None) -> None:
         if self.claim < 0 or self.queue.curation is not self._review.curation:
             return
-        if self._review.judge(self.queue.rows_of(self.claim), verdict, self.note.text().strip()):
+        rows = self.queue.rows_to_judge(self.claim) if verdict else self.queue.rows_of(self.claim)
+        if self._review.judge(rows, verdict, self.note.text().strip()):
             self.note.clear()
             if verdict:
                 self._move_on()

@@ -14,6 +14,7 @@ from scenewright.widgets.common.theme import icon
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
+_WAITING = [PairState.KEPT, PairState.REJECTED]
 
 
 class Standing(Enum):
@@ -63,9 +64,16 @@ class ClaimQueue(QAbstractListModel):
         ordered: Array = rows[np.argsort(-self.curation.review.pairs.inliers[rows], kind="stable")]
         return ordered
 
+    def rows_to_judge(self, claim: int) -> Array:
+        """Verdicts on single pairs stand, unless the whole claim has been judged and is being judged again."""
+        assert self.curation
+        rows = self.rows_of(claim)
+        waiting = np.isin(self.curation.states[rows], _WAITING)
+        return rows[waiting] if waiting.any() else rows
+
     @property
     def unreviewed(self) -> Array:
-        waiting: Array = self._counts[:, [PairState.KEPT, PairState.REJECTED]].any(axis=1)
+        waiting: Array = self._counts[:, _WAITING].sum(axis=1) > 0
         return waiting
 
     def next_unreviewed(self, after: int) -> int | None:

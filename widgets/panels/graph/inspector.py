@@ -1,13 +1,12 @@
 """Beside the graph: its components, bridges and weak links, and the selected photo with its pairs."""
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTabWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
 from scenewright.core.arrays import Array
 from scenewright.core.graph.structure import WEAK_INLIERS, Joint, Structure
 from scenewright.core.project.curation_topics import EXCLUDED, REREGISTER
-from scenewright.core.scene.review import PairState
 from scenewright.core.stages.review import Curation
 from scenewright.widgets.common.controls import button, column, label, plain_tooltip, row
 from scenewright.widgets.state.session import Session
@@ -38,7 +37,9 @@ class Inspector(QTabWidget):
         self.addTab(page, "Photo")
 
     def _tree(self) -> QTreeWidget:
-        tree = QTreeWidget(columnCount=2, headerHidden=True, indentation=12, uniformRowHeights=True)
+        tree = QTreeWidget(columnCount=2)
+        tree.setHeaderHidden(True)
+        tree.setIndentation(12)
         tree.setTextElideMode(Qt.TextElideMode.ElideLeft)
         tree.header().setStretchLastSection(False)
         tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -75,6 +76,8 @@ class Inspector(QTabWidget):
 
     def show_photo(self, curation: Curation, photo: int | None, rows: Array) -> None:
         """`rows` are its pairs."""
+        same = photo is not None and curation.labels.ids[photo] == self._photo_id
+        place = self.pairs.currentIndex().row() if same else -1
         _clear(self.pairs)
         for control in self.exclude_button, self.reregister_button:
             control.setEnabled(photo is not None)
@@ -88,13 +91,16 @@ class Inspector(QTabWidget):
             self._name,
             f"{labels.sequence_of(photo).name} · {'+'.join(labels.buckets_of(photo)) or 'no bucket'}",
             "Excluded" if excluded else f"Not placed: {reason}" if reason else "",
+            "Set to be matched more widely and placed anew" * (self._photo_id in curation.decisions.of(REREGISTER)),
         ]
         self.about.setText("\n".join(filter(None, facts)))
         self.exclude_button.setText("Include" if excluded else "Exclude")
         for at in rows[np.argsort(-inliers[rows], kind="stable")][:_LISTED]:
-            item = _item(curation, curation.pairs[at], f"{inliers[at]:,} · {_STATES[PairState(curation.states[at])]}")
+            item = _item(curation, curation.pairs[at], f"{inliers[at]:,} · {_STATES[curation.states[at]]}")
             item.setText(0, curation.name_of(curation.pairs[at].sum() - photo))
             self.pairs.addTopLevelItem(item)
+        with QSignalBlocker(self.pairs):
+            self.pairs.setCurrentIndex(self.pairs.model().index(place, 0))
 
     def _toggle_exclusion(self) -> None:
         assert self._document.project
@@ -118,6 +124,5 @@ def _item(curation: Curation, photos: Array, figure: str) -> QTreeWidgetItem:
 
 
 def _clear(tree: QTreeWidget) -> None:
-    tree.blockSignals(True)
-    tree.clear()
-    tree.blockSignals(False)
+    with QSignalBlocker(tree):
+        tree.clear()

@@ -40,25 +40,30 @@ class Link(IntEnum):
     IN_USE = 3
     REJECTED = 4
     DOUBTFUL = 5
-    WEAK = 6
-    BRIDGE = 7
+    LIKELY_FALSE = 6
+    WEAK = 7
+    BRIDGE = 8
 
 
+Stroke = tuple[Link, str | None, Array]
+"""A kind of link, the colour of a group if it takes one, and rows."""
 STROKES = {
     Link.FAILED: ("no match", "line", 1, True),
     Link.RULED_OUT: ("ruled out", "muted", 1, True),
     Link.IN_USE: ("in use", "muted", 1, False),
     Link.REJECTED: ("rejected", "bad", 1, True),
     Link.DOUBTFUL: ("doubtful", "warning", 2, False),
+    Link.LIKELY_FALSE: ("likely false", "bad", 2, False),
     Link.WEAK: ("weak link", "accent", 3, True),
     Link.BRIDGE: ("bridge", "accent", 3, False),
 }
 """Words, tone, width and whether it is dashed."""
+_LIKELY_FALSE = 0.8
 _BY_STATE = np.array([Link.FAILED, Link.IN_USE, Link.REJECTED, Link.REJECTED, Link.IN_USE, Link.RULED_OUT], np.uint8)
 _SHOWN = {
     Show.MATCHED: set(Link) - {Link.FAILED},
-    Show.IN_USE: {Link.IN_USE, Link.DOUBTFUL, Link.WEAK, Link.BRIDGE},
-    Show.DOUBTFUL: {Link.DOUBTFUL},
+    Show.IN_USE: {Link.IN_USE, Link.DOUBTFUL, Link.LIKELY_FALSE, Link.WEAK, Link.BRIDGE},
+    Show.DOUBTFUL: {Link.DOUBTFUL, Link.LIKELY_FALSE},
     Show.REJECTED: {Link.REJECTED},
     Show.RULED_OUT: {Link.RULED_OUT},
     Show.JOINTS: {Link.WEAK, Link.BRIDGE},
@@ -94,7 +99,7 @@ class Look:
                 rows = np.array([joint.row for joint in joints], np.int64)
                 links[rows[links[rows] == Link.IN_USE]] = kind
         if self.show is not Show.JOINTS:
-            links[doubtful] = Link.DOUBTFUL
+            links[doubtful] = np.where(self.table.suspicion[doubtful] < _LIKELY_FALSE, Link.DOUBTFUL, Link.LIKELY_FALSE)
         links = np.array([link * (link in _SHOWN[self.show]) for link in Link], np.uint8).take(links)
         links *= (self.table.inliers >= self.min_inliers) & (self.pairs[:, 0] >= 0) & (self.pairs[:, 1] >= 0)
         if self.found is not None:
@@ -102,7 +107,7 @@ class Look:
             links *= ends[:, 0] | ends[:, 1]
         return links
 
-    def strokes(self, most: int, among: Array | None = None) -> list[tuple[Link, str | None, Array]]:
+    def strokes(self, most: int, among: Array | None = None) -> list[Stroke]:
         """Rows in batches of one kind and one group's colour. Each kind is thinned alone, so the rare ones all show."""
         links, batches = self.links if among is None else self.links * among, []
         for link in STROKES:
@@ -118,7 +123,8 @@ class Look:
 def grouping(
     curation: Curation, by: ColourBy, structure: Structure | None, theme: dict[str, str]
 ) -> tuple[Array, list[tuple[str, str]]]:
-    labels, group_of = curation.labels, np.zeros(len(curation.labels.ids), np.int64)
+    labels = curation.labels
+    group_of: Array = np.zeros(len(labels.ids), np.int64)
     if by is ColourBy.SUSPICION:
         doubtful = (curation.review.pairs.suspicion >= DOUBTFUL) & (curation.states == PairState.KEPT.value)
         group_of[curation.pairs[np.flatnonzero(doubtful)]] = 1

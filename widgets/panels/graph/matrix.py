@@ -10,7 +10,6 @@ from scenewright.widgets.common.zooming import Framing, points_of, thinned
 from scenewright.widgets.panels.graph.canvas import GraphCanvas, Picture, group_colours, rgb
 from scenewright.widgets.panels.graph.look import STROKES, Link, Look
 
-_SHADES, _STRONG_INLIERS = 8, 600
 _CROSSED_FROM_PX = 7
 
 
@@ -36,22 +35,24 @@ class MatrixView(GraphCanvas):
         )
         rows = np.flatnonzero(look.links)
         first, second = look.pairs.take(rows, axis=0).T
-        shades = np.log1p(look.table.inliers.take(rows), dtype=np.float32) * (_SHADES / np.log1p(_STRONG_INLIERS))
-        codes = look.links.take(rows) * np.uint8(_SHADES) + shades.clip(0, _SHADES - 1).astype(np.uint8)
-        cells = np.zeros((height + 1) * (width + 1), np.uint8)
-        for across, down in (first, second), (second, first):
-            np.maximum.at(cells, (y * (width + 1)).take(down) + x.take(across), codes)
-        kinds, shade = np.divmod(cells.reshape(height + 1, -1)[:-1, :-1], _SHADES)
+        places = [(y * (width + 1)).take(down) + x.take(across) for across, down in ((first, second), (second, first))]
+        links, inliers = look.links.take(rows), look.table.inliers.take(rows).astype(float)
+        top_kinds, totals = np.zeros((height + 1) * (width + 1), np.uint8), np.zeros((height + 1) * (width + 1))
+        for cells in places:
+            np.maximum.at(top_kinds, cells, links)
+            totals += np.bincount(cells, inliers, len(totals))
+        kinds, totals = (each.reshape(height + 1, -1)[:-1, :-1] for each in (top_kinds, totals))
+        shade = np.sqrt(totals / max(totals.max(), 1))
 
         ground, tints = rgb(colour("window")), group_colours(look)
         inks = np.array([ground, *(rgb(colour(tone)) for _, tone, _, _ in STROKES.values())])[kinds]
-        columns = np.zeros((width + 1, 3))
-        columns[x] = tints
         if look.tints_links:
-            inks = np.where((kinds == Link.IN_USE)[..., None], columns[:-1], inks)
-        strength = np.where(
-            kinds == Link.RULED_OUT, 0.15, ((shade + 1) / _SHADES) ** np.where(kinds == Link.IN_USE, 2, 0.6)
-        )
+            columns, lines = np.zeros((width + 1, 3)), np.zeros((height + 1, 1, 3))
+            columns[x], lines[y, 0] = tints, tints
+            one_group = (kinds == Link.IN_USE) & (columns[:-1] == lines[:-1]).all(axis=2)
+            inks = np.where(one_group[..., None], columns[:-1], inks)
+        faintest = np.where(kinds > Link.IN_USE, 0.35, 0.12)
+        strength = np.where(kinds == Link.FAILED, 1, faintest + (1 - faintest) * shade)
         image = np.zeros((height + 1, width + 1, 3), np.uint8)
         image[:-1, :-1] = ground + strength[..., None] * (inks - ground)
         image[y, x] = tints

@@ -10,9 +10,10 @@ from scenewright.widgets.common.pictures import to_qimage
 from scenewright.widgets.common.theme import colour
 from scenewright.widgets.common.zooming import Framing, dashed, nearest, points_of, thinned
 from scenewright.widgets.panels.graph.canvas import GraphCanvas, Picture, group_colours, rgb
-from scenewright.widgets.panels.graph.look import STROKES, Link, Look
+from scenewright.widgets.panels.graph.look import STROKES, Link, Look, Stroke
 
 _MAX_LINES, _MAX_SMOOTH_LINES, _MAX_DISCS, _MAX_NAMED = 6000, 2500, 2500, 40
+_MAX_INK, _SHORT_PX = 0.4, 30
 _FRACTION_BITS = 3
 
 
@@ -36,7 +37,7 @@ class NodeView(GraphCanvas):
         if outside.any():
             ends = outside.take(look.pairs)
             among = (ends[:, 0] & ends[:, 1]) == 0
-        strokes, ground = look.strokes(_MAX_LINES, among), rgb(colour("base"))
+        strokes, ground = _legible(look.strokes(_MAX_LINES, among), pixels, look.pairs, size), rgb(colour("base"))
         rows = np.concatenate([np.zeros(0, np.int64), *(rows for _, _, rows in strokes)])
         width, height = np.ceil(size * ratio).astype(int)
         image = cv2.rectangle(np.empty((height, width, 3), np.uint8), (0, 0), (width, height), ground.tolist(), -1)
@@ -50,7 +51,7 @@ class NodeView(GraphCanvas):
             thickness = round(ratio * (thickness if len(batch) < 40 else 1))
             cv2.polylines(image, lines.astype(np.int32), False, ink, thickness, smooth, _FRACTION_BITS)
         _draw_photos(image, look, np.flatnonzero(outside == 0), pixels * ratio, ratio)
-        total = np.count_nonzero(look.links if among is None else look.links * among)
+        total = int(np.count_nonzero(look.links if among is None else look.links * among))
         caption = f"{len(rows):,} of the {total:,} pairs in view; zoom or filter for the rest" * (len(rows) < total)
         corners = framing.to_picture(np.array([(0, 0), (width, height)]) / ratio)
         return Picture(look, to_qimage(image), corners, sorted({link for link, _, _ in strokes}), rows, caption)
@@ -87,6 +88,17 @@ class NodeView(GraphCanvas):
                 taken.append(box)
                 painter.setPen(colour("text" if photo in chosen else "muted"))
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, words)
+
+
+def _legible(strokes: list[Stroke], pixels: Array, pairs: Array, size: Array) -> list[Stroke]:
+    """With the long lines of each kind thinned, where together they would blot out the view."""
+    lengths = [np.hypot(*np.diff(pixels[pairs[rows]], axis=1)[:, 0].T).clip(0, size.min()) for _, _, rows in strokes]
+    ink = np.bincount([link for link, _, _ in strokes], [each.sum() for each in lengths]) if strokes else np.zeros(0)
+    strides = 1 + (ink / (_MAX_INK * size.min() ** 2)).astype(int)
+    return [
+        (link, tint, rows[(length < _SHORT_PX) | (np.arange(len(rows)) % strides[link] == 0)])
+        for (link, tint, rows), length in zip(strokes, lengths, strict=True)
+    ]
 
 
 def _draw_photos(image: Array, look: Look, photos: Array, pixels: Array, ratio: float) -> None:
