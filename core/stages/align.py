@@ -195,6 +195,10 @@ def _checked_site(alignment: Alignment, reporter: Reporter) -> Site:
         if not block.optional:
             raise InputError(f"{path}: block {block.name} cannot be placed: {why}; {_REMEDY}")
         reporter.notice(f"{block.name.capitalize()} stays apart: {why}.")
+    for index in site.placed.keys() & alignment.choices().nudges.keys():
+        reporter.notice(
+            f"Block {alignment.blocks[index].name} was moved by hand; only tracks across blocks correct that."
+        )
     return site
 
 

@@ -33,7 +33,7 @@ class PointDialog(_Form):
     def __init__(self, parent: QWidget, name: str, surveyed: Surveyed | None, crs: str) -> None:
         super().__init__(parent)
         self.name, self.role = QLineEdit(name), QComboBox()
-        self.crs = QLineEdit(surveyed.crs if surveyed else crs, placeholderText="EPSG:4326")
+        self.crs = QLineEdit(surveyed.crs if surveyed else crs, placeholderText="Such as EPSG:32615")
         self.numbers = list(map(_number, surveyed.position if surveyed else (0, 0, 0), (9, 9, 4)))
         self.role.addItems(_ROLES)
         self.role.currentIndexChanged.connect(self._enable)
