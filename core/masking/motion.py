@@ -7,7 +7,8 @@ from scenewright.core.arrays import Array
 from scenewright.core.masking.flow import flow_between, pixel_grid
 from scenewright.core.masking.shapes import closed, grown, parts_touching, shrunk, texture
 
-_CHANGED_LEVELS = 20
+_CHANGED_LEVELS, _FAINT_LEVELS = 20, 9
+_SPECK_PX = 11
 _EDGE_LEVELS = 4
 _OFF_EPIPOLAR_PX = 2.0
 _SAMPLE_EVERY_PX = 8
@@ -26,7 +27,8 @@ class Backdrop:
 
     def movers(self, frame: Array) -> Array:
         """Before a fixed camera."""
-        return _tidied(self._changed(frame))
+        faint = shrunk(self._changed(frame, _FAINT_LEVELS), 1)  # it counts where it is joined to a clear change
+        return _tidied(grown(parts_touching(faint, shrunk(self._changed(frame), 1)), 1))
 
     def operator(self) -> Array:
         """Before a moving camera: detail that keeps its place and reaches in from the side or the bottom."""
@@ -35,8 +37,8 @@ class Backdrop:
         detail = grown(shrunk(closed(self._lasting_edges, 12), 3), 3)
         return grown(parts_touching(closed(self._steady & grown(detail, 12), 3), detail & grown(border, 12)), 2)
 
-    def _changed(self, frame: Array) -> Array:
-        changed: Array = cv2.absdiff(frame, self._median).max(axis=2) > _CHANGED_LEVELS
+    def _changed(self, frame: Array, levels: int = _CHANGED_LEVELS) -> Array:
+        changed: Array = cv2.absdiff(frame, self._median).max(axis=2) > levels
         return changed
 
 
@@ -62,4 +64,5 @@ def movers_between(frame: Array, neighbours: list[Array]) -> Array:
 
 def _tidied(mask: Array) -> Array:
     """Without specks and gaps, and with a margin."""
-    return grown(closed(grown(shrunk(mask, 1), 1), 6), 3)
+    whole = closed(mask, 6)
+    return grown(parts_touching(whole, shrunk(whole, _SPECK_PX // 2)), 3)

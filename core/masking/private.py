@@ -14,9 +14,8 @@ _WORDS = {
     Private.PERSON: {"person", "pedestrian", "rider"},
     Private.VEHICLE: {"car", "truck", "bus", "van", "motorcycle", "motorbike", "vehicle"},
 }
-_MARGIN = 0.08
+_MARGINS = {Private.FACE: 0.25, Private.PLATE: 0.25, Private.PERSON: 0.03, Private.VEHICLE: 0.05}
 _AT_EDGE = 0.01
-_COVERED = 0.8
 
 
 def meaning_of(label: str) -> Private | None:
@@ -24,18 +23,30 @@ def meaning_of(label: str) -> Private | None:
     return next((what for what, names in _WORDS.items() if words & names), None)
 
 
-def private_regions(found: list[tuple[str, float, Array]], aspect: float) -> list[Region]:
-    """`found` holds labels, scores and boxes; `aspect` is the photo's width over its height."""
+def private_things(found: list[tuple[str, float, Array]]) -> list[Region]:
+    """Of a detector's labels, scores and boxes, those that matter here, surest first."""
+    ranked = sorted(found, key=lambda each: -each[1])
+    return [
+        Region(rounded(tuple(box)), what, round(score, 2))
+        for label, score, box in ranked
+        if (what := meaning_of(label))
+    ]
+
+
+def private_parts(things: list[Region], aspect: float) -> list[Region]:
+    """Where on them a face or a plate may be. `aspect` is the photo's width over its height."""
     regions: list[Region] = []
-    for label, score, box in sorted(found, key=lambda each: -each[1]):
-        if what := meaning_of(label):
-            part = _private_part(what, rounded(tuple(box)), aspect)
+    for thing in things:
+        corner, size = np.array(thing.box[:2]), np.subtract(thing.box[2:], thing.box[:2])
+        margin = _MARGINS[thing.what] * min(size[0] * aspect, size[1]) / np.array([aspect, 1])
+        for share in _shares(thing, aspect):
+            part = rounded((*(corner + share[:2] * size - margin), *(corner + share[2:] * size + margin)))
             if not is_covered(part, regions, share=0.99):
-                regions.append(Region(part, what, round(score, 2)))
+                regions.append(Region(part, thing.what, thing.score))
     return regions
 
 
-def is_covered(box: Box, regions: list[Region], share: float = _COVERED) -> bool:
+def is_covered(box: Box, regions: list[Region], share: float) -> bool:
     xs, ys = np.meshgrid(np.linspace(box[0], box[2], 16), np.linspace(box[1], box[3], 16))
     inside = np.zeros(xs.shape, bool)
     for left, top, right, bottom in (region.box for region in regions):
@@ -43,22 +54,18 @@ def is_covered(box: Box, regions: list[Region], share: float = _COVERED) -> bool
     return bool(inside.mean() >= share)
 
 
-def _private_part(what: Private, box: Box, aspect: float) -> Box:
-    left, top, right, bottom = box
-    if what is Private.PERSON:
-        bottom = top + (bottom - top) * _head_share(box, aspect)
-    elif what is Private.VEHICLE:
-        top += 0.3 * (bottom - top) * (bottom < 1 - _AT_EDGE and top > _AT_EDGE)  # no plate is on the roof
-    margin = _MARGIN * min((right - left) * aspect, bottom - top) * (3 if what in (Private.FACE, Private.PLATE) else 1)
-    return rounded((left - margin / aspect, top - margin, right + margin / aspect, bottom + margin))
-
-
-def _head_share(box: Box, aspect: float) -> float:
-    """How far down a person's box the head may reach."""
-    left, top, right, bottom = box
+def _shares(thing: Region, aspect: float) -> list[Box]:
+    """Parts of a thing's box, from 0 to 1 within it."""
+    left, top, right, bottom = thing.box
+    cut_left, cut_above, cut_right, cut_below = np.array([left, top, 1 - right, 1 - bottom]) < _AT_EDGE
+    if thing.what is Private.VEHICLE and not (cut_above or cut_below):
+        return [(0, 0.3, 1, 1)]  # no plate is on the roof
     stoutness = (right - left) * aspect / max(bottom - top, 1e-6)
-    cut_below, cut_beside = bottom > 1 - _AT_EDGE, left < _AT_EDGE or right > 1 - _AT_EDGE
-    if stoutness > 1.2 or (cut_below and cut_beside):  # lying down, or too little in view to tell
-        return 1.0
-    # Someone cut off by the frame may be a head and shoulders.
-    return float(np.clip(stoutness, 0.5, 0.8) if cut_below else np.clip(0.8 * stoutness, 0.3, 0.7))
+    is_glimpse = cut_below and (cut_above or bottom - top < 0.3)
+    if thing.what is not Private.PERSON or stoutness > 1.3 or is_glimpse:  # lying down, or too little in view to tell
+        return [(0, 0, 1, 1)]
+    if not cut_below:  # the stouter, the more they crouch or sit
+        return [(0, 0, 1, float(np.clip(0.6 * stoutness, 0.27, 0.6)))]
+    # This may be a head and shoulders. So large a head reaches far down, but only in the middle or at the frame's edge.
+    band, chin = np.clip(0.6 * stoutness, 0.3, 0.42), np.clip(stoutness, 0.45, 0.7)
+    return [(0, 0, 1, band), (0 if cut_left else 0.27, band, 1 if cut_right else 0.73, chin)]

@@ -39,7 +39,7 @@ def propose_sky(image: Array, posed: tuple[Model, View] | None) -> Array:
     """Smooth, blue or white, open to the top of the photo, and above the horizon where the pose is known."""
     red, green, blue = np.moveaxis(image.astype(int), 2, 0)
     bright = (blue > 110) & (blue >= red - 8) & (blue >= green - 8) & ((blue > red + 15) | (blue > 190))
-    below = _elevations(image, *posed) < -_HORIZON_SLACK if posed else _rows(image) > 0.9
+    below = _elevations(image, *posed) < -_HORIZON_SLACK if posed else np.zeros_like(bright)
     seeds = parts_touching(shrunk(bright & ~below & (texture(image) < _SMOOTH_LEVELS), 3), _rows(image) < 0.03)
     return spread(image, seeds, below | shrunk(~bright, 2))
 
@@ -59,7 +59,8 @@ def propose_ground(image: Array, posed: tuple[Model, View] | None) -> Array:
     for marks, chosen in (low, rise < _GROUND_SLACK / 3), (high, rise > _GROUND_SLACK):
         marks[tuple(pixels[nearest[chosen]].astype(int).T[::-1])] = True
     above = _elevations(image, model, view) > 0
-    return spread(image, grown(low, 1) & ~above, grown(high, 1) | above)
+    underfoot = (_rows(image) > 0.92) & ~grown(high, 3 * _CELL_PX)  # bare ground has few points
+    return spread(image, (grown(low, 1) | underfoot) & ~above, grown(high, 1) | above)
 
 
 def _ground_level(model: Model, view: View) -> float:

@@ -11,7 +11,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import read_image
 from scenewright.core.masking.flow import carry_box, flow_between
-from scenewright.core.masking.private import MIN_SCORE, is_covered, meaning_of, private_regions
+from scenewright.core.masking.private import MIN_SCORE, is_covered, meaning_of, private_parts, private_things
 from scenewright.core.models.detector import Detector, reading_size
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.privacy import DEFAULT_DETECTOR, Privacy, as_record, checksum, regions_in, switching
@@ -148,7 +148,7 @@ def _detect(project: Project, privacy: Privacy, photos: list[Photo], found: Shar
             reporter.notice(f"Not searched. {error}")
             continue
         things = [thing for detector in detectors for thing in detector.detect(image, MIN_SCORE)]
-        found[privacy.key(photo)] = as_record(private_regions(things, photo.width / photo.height), checksum(path))
+        found[privacy.key(photo)] = as_record(private_things(things), checksum(path))
 
 
 def _check_labels(detectors: list[Detector], sources: tuple[str, ...], reporter: Reporter) -> None:
@@ -170,7 +170,9 @@ def _bridge_gaps(project: Project, privacy: Privacy, found: ShardStore, final: S
 
     runs = [[photo for photo in run if privacy.key(photo) in found] for run in runs_of(project)]
     for number, run in enumerate(runs):
-        regions = {photo: regions_in(found[privacy.key(photo)]) for photo in run}
+        regions = {
+            photo: private_parts(regions_in(found[privacy.key(photo)]), photo.width / photo.height) for photo in run
+        }
         new = {photo for photo in run if privacy.key(photo) not in final}
         for direction in (run, run[::-1]) if new else ():
             followed: list[tuple[Region, int]] = []

@@ -5,7 +5,7 @@ from enum import Enum, auto
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent, qRgba
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from scenewright.core.arrays import Array
 from scenewright.core.scene.masks import MASKED, SPARED, Box, MaskKind, Private, Region, rounded
@@ -38,6 +38,7 @@ class Canvas(QWidget):
         super().__init__()
         self.setMouseTracking(True)
         self.setMinimumSize(320, 200)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.tool, self.kind, self.brush_px = Tool.BRUSH, MaskKind.MOVING, 30
         self.message, self.editable = "", False
@@ -96,10 +97,15 @@ class Canvas(QWidget):
             painter.drawPolyline(QPolygonF([*self._drag, self._drag[-1] + QPointF(0.01, 0)]))
 
     def _paint_regions(self, painter: QPainter) -> None:
+        pointed = self._region_at(self._pointer) if self._pointer else None
         for region in self._regions:
             area, style = self._area_of(region.box), Qt.PenStyle.SolidLine if region.blurred else Qt.PenStyle.DashLine
-            painter.setPen(QPen(QColor(CATEGORY_COLOURS[0 if region.blurred else 1]), 2, style))
+            painter.setPen(
+                QPen(QColor(CATEGORY_COLOURS[0 if region.blurred else 1]), 3 if region is pointed else 1.5, style)
+            )
             painter.drawRect(area)
+            if region.blurred and region is not pointed:  # a street would drown in labels
+                continue
             found = "" if region.what is Private.DRAWN else f" {region.score:.0%}" if region.score else ", followed"
             words = f" {region.what.capitalize()}{found if region.blurred else ', not blurred'} "
             badge = QRectF(area.topLeft(), painter.fontMetrics().size(0, words).toSizeF())
@@ -111,6 +117,10 @@ class Canvas(QWidget):
         if self._drag:
             painter.setPen(QPen(colour("accent"), 2))
             painter.drawRect(QRectF(self._drag[0], self._drag[-1]).normalized())
+
+    def _region_at(self, point: QPointF) -> Region | None:
+        under = (region for region in self._regions if self._area_of(region.box).contains(point))
+        return min(under, key=lambda region: region.box[2] - region.box[0], default=None)
 
     def _area_of(self, box: Box) -> QRectF:
         area = self.photo_area
@@ -153,8 +163,8 @@ class Canvas(QWidget):
     def _finish_box(self) -> None:
         area, box = self.photo_area, QRectF(self._drag[0], self._drag[-1]).normalized()
         if QLineF(self._drag[0], self._drag[-1]).length() < _CLICK_PX:
-            if under := [region for region in self._regions if self._area_of(region.box).contains(self._drag[0])]:
-                self.region_clicked.emit(min(under, key=lambda region: self._area_of(region.box).width()))
+            if region := self._region_at(self._drag[0]):
+                self.region_clicked.emit(region)
         elif box.intersects(area):
             box.translate(-area.topLeft())
             width, height = area.width(), area.height()

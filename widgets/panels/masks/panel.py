@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage, QPixmap, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -59,7 +60,7 @@ class MasksPanel(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._listed = None  # sequences may have been cut or joined meanwhile
-        self._refresh()
+        QTimer.singleShot(0, self, self._refresh)  # once the strip knows its width
         self.strip.setFocus()
 
     def _refresh(self) -> None:
