@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import pycolmap
@@ -22,11 +23,12 @@ from scenewright.core.stages.loading import calibration_folder, load_calibration
 from scenewright.core.stages.sequences import Labels
 from scenewright.core.verification.bundle import gather
 from scenewright.core.verification.comparison import compare
-from scenewright.core.verification.limits import LIMITS, RULES
+from scenewright.core.verification.limits import stored_limits
 from scenewright.core.verification.report import Report
 from scenewright.core.verification.verify import Subject, verify_model
 
 _OBSERVATIONS = 600_000
+_COLMAP_FOLDERS = ("sparse", "colmap", "incremental", "global")
 
 
 def verify(source: Path, against: Path | None, limits: Mapping[str, float], number: int, reporter: Reporter) -> Report:
@@ -40,12 +42,11 @@ def verify(source: Path, against: Path | None, limits: Mapping[str, float], numb
         comparison = compare(bundle, gather(reference, 0), subject.roles, str(against))
         subject = replace(subject, facts={**subject.facts, "Compared with": str(against.resolve())})
     if project and (review := read_review(calibration_folder(project))):
-        fold = fold_by_review(review, {photo.id: photo.name for photo in project.photos}, bundle)
+        folds = fold_by_review(review, {photo.id: photo.name for photo in project.photos}, bundle)
     else:
-        fold = fold_by_tracks(model, bundle, reporter)
-    stored = project.decisions.of(LIMITS) if project else {}
-    limits = {key: limit for key, limit in stored.items() if key in RULES} | dict(limits)
-    return verify_model(subject, bundle, fold, comparison, reporter).judged(limits)
+        folds = fold_by_tracks(model, bundle, reporter)
+    limits = (stored_limits(project.decisions) if project else {}) | dict(limits)
+    return verify_model(subject, bundle, folds, comparison, reporter).judged(limits)
 
 
 def _read(source: Path, number: int) -> tuple[Reconstruction, list[Reconstruction]]:
@@ -111,10 +112,9 @@ def _of_colmap(source: Path, model: Reconstruction, others: list[Reconstruction]
     missing |= {name: "in another model" for other in others for name in _names(other)}
     missing = {name: why for name, why in sorted(missing.items()) if name not in held}
     photos = [Photo(name, name, 0, name, "", 0, 0) for name in sorted(held)]
-    parts = source.resolve().parts
-    generic = parts[-1].isdigit() or parts[-1] in ("sparse", "colmap")
+    own = takewhile(lambda part: part.isdigit() or part in _COLMAP_FOLDERS, reversed(source.resolve().parts))
     return Subject(
-        "/".join(parts[-3:]) if generic else parts[-1],
+        source.resolve().parts[-1 - len(list(own))],
         str(source.resolve()),
         model,
         [[photos[index].name for index in each.photos] for each in propose_sequences(photos) if each.ordered],

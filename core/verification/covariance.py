@@ -5,6 +5,7 @@ COLMAP's own holds two cameras fixed, so its figures depend on which two, and it
 
 import copy
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -49,7 +50,7 @@ def estimate_covariance(bundle: Bundle, free: list[list[int]]) -> Covariance:
     redundancy = max(2 * usable.sum() - 3 * len(bundle.points) - len(scale) + 7, 1)
     inverse *= np.square(bundle.errors[usable]).sum() / redundancy
     poses = np.sqrt(np.abs(np.diag(inverse)[: 6 * count]).reshape(count, 2, 3).sum(axis=2))
-    return Covariance(poses, [inverse[a:b, a:b].copy() for a, b in zip(starts, starts[1:], strict=False)])
+    return Covariance(poses, [inverse[a:b, a:b].copy() for a, b in pairwise(starts)])
 
 
 def _reduced_normal_matrix(bundle: Bundle, free: list[list[int]], starts: Array, usable: Array) -> Array:

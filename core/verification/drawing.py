@@ -49,6 +49,7 @@ class Drawing:
 
     def _fit(self) -> None:
         xs, ys = ([value for each in self.plot.series for value in getattr(each, axis)] or [0] for axis in "xy")
+        spans: list[tuple[float, float]]
         if self.plot.shape == "sensor":
             spans = [(0, min(xs) + max(xs)), (0, min(ys) + max(ys))]
         elif self.plot.shape == "map":

@@ -8,7 +8,7 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.geometry.poses import unit
 from scenewright.core.verification.bundle import Bundle, grouped
-from scenewright.core.verification.parts import measured, series, skipped
+from scenewright.core.verification.parts import measured, only_part, series, skipped
 from scenewright.core.verification.readjustment import Lens
 from scenewright.core.verification.report import Item, Part, Plot, Series, Table, counted, quantity
 
@@ -27,11 +27,11 @@ def lenses(bundle: Bundle, adjusted: Mapping[int, Lens], exif_focals: Mapping[st
     for camera, lens in adjusted.items():
         stored, found = bundle.cameras[camera].params[0], lens.camera.params[0]
         note = f"{stored:,.1f} px in the model, {found:,.1f} ± {lens.drawn_sigma:,.1f} px when free"
-        note += f" ({stored / found - 1:+.1%})"
+        note += f" ({stored / found - 1:+z.1%})"
         errors.append(item(camera, 100 * max(0, abs(stored - found) - 3 * lens.drawn_sigma) / abs(found), note))
         sigma = np.sqrt(abs(lens.covariance[0, 0]))
         sigmas.append(item(camera, 100 * sigma / stored, f"{stored:,.1f} ± {sigma:,.1f} px"))
-    partly = f" {len(adjusted):,} of {len(photos):,} lenses were tested." if len(adjusted) < len(photos) else ""
+    partly = only_part(len(adjusted), len(photos), "lenses")
     unadjusted = "No three photos share enough points to adjust."
     yield _worst("focal", errors, "The focal length of {0} is {1}.", unadjusted, partly)
     yield _worst("focal-sigma", sigmas, "The least certain is that of {0}: {1}.", unadjusted)

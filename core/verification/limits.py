@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from scenewright.core.errors import InputError
-from scenewright.core.project.decisions import Topic
+from scenewright.core.project.decisions import Decisions, Topic
 
 LIMITS = Topic("report/limit", float)
 """By check, a project's own limit."""
@@ -32,17 +32,22 @@ RULES = {
         "Open look-alike suspects", "folds", 0, "",
         "One false match between look-alike places folds a model, and leaves its reprojection error low.",
         "Judge the listed pairs in the Doppelgangers workspace or with `scenewright review`, then calibrate again."),
+    "conflicts": Rule(
+        "Conflicting views", "folds", 1, "",
+        "Neighbours conflict if most of what one should see of the other’s points is missing. One spoilt photo can"
+        " explain one such pair; two in one place, with no photo in common, are the two sides of a fold.",
+        "The model is probably folded. Find the false match in the Doppelgangers workspace, and calibrate again."),
     "swapped": Rule(
         "Swapped cameras", "path", 0, "",
         "Two photos that each belong at the other’s pose are never right.",
         "Check the names of the listed photos, and calibrate again."),
     "focal": Rule(
         "Focal length error", "lenses", 2, "%",
-        "Depths scale with the focal length, and focusing moves it by about 1%. Three standard deviations are allowed for.",
+        "Depths scale with the focal length, and focusing moves it by about 1%. Noise (3 sigma) is allowed for.",
         "Free the focal length, or correct the imported intrinsics, and calibrate again."),
     "rig-rotation": Rule(
         "Rig rotation", "rig", 0.2, "°",
-        "0.2° moves a picture by 3.5 px at a focal length of 1,000 px. Three standard deviations are allowed for.",
+        "0.2° moves a picture by 3.5 px at a focal length of 1,000 px. Noise (3 sigma) is allowed for.",
         "Check the mount and the synchronisation. Calibrate the frames before and after a slip as two rigs."),
     "rig-position": Rule(
         "Rig position", "rig", 0.5, "%",
@@ -92,9 +97,15 @@ RULES = {
         "Out of date", "overview", 0, "",
         "The report describes the stored calibration, not later edits.",
         "Calibrate again.", advisory=True),
+    "track-suspects": Rule(
+        "Look-alike suspects in the tracks", "folds", 0, "",
+        "Without the matches, suspects are found from the model’s tracks alone, which also accuses some true pairs.",
+        "Import the model with its database, and judge the listed pairs in the Doppelgangers workspace.",
+        advisory=True),
     "pattern": Rule(
         "Pattern across the sensor", "lenses", 0.3, "px",
-        "If the lens model fits, residuals average to nothing in each part of the picture. The default grows as that of the mean error does.",
+        "If the lens model fits, residuals average to nothing in each part of the picture. The default grows"
+        " with pictures over 2,000 px in diagonal.",
         "Try a lens model with more parameters.", advisory=True),
     "coverage": Rule(
         "Sensor coverage", "lenses", 60, "%",
@@ -131,6 +142,10 @@ RULES = {
 }
 """Causes come before their symptoms, and findings are ranked in this order."""
 # fmt: on
+
+
+def stored_limits(decisions: Decisions) -> dict[str, float]:
+    return {key: limit for key, limit in decisions.of(LIMITS).items() if key in RULES}
 
 
 def validated(limits: Mapping[str, float]) -> dict[str, float]:

@@ -36,7 +36,7 @@ def maps(bundle: Bundle, up: Array | None, east_north: bool) -> Iterator[Part]:
         low, high = np.quantile(points, (0.02, 0.98), axis=0)
         points = points[(np.abs(points - (low + high) / 2) <= 0.6 * (high - low)).all(axis=1)]
     arrows = unit(forwards) * 0.035 * np.ptp(np.vstack([centres, points]), axis=0).max()
-    caption = "Cameras, with the way that each looks, over the tie points."
+    caption = "Cameras, with the way that each looks, over the tie points. Rings mark those that a finding names."
     caption += f" {len(shown):,} of {len(bundle.names):,} are drawn." if len(shown) < len(bundle.names) else ""
     labels = ("east, m", "north, m", "up, m") if east_north else ("model units",) * 3
     for title, y in ("From above", 1), ("From the side", 2):

@@ -32,7 +32,7 @@ def as_html(report: Report) -> str:
     def draw(plot: Plot) -> str:
         checks = (check for check in report.findings if plot.section in ("overview", check.rule.section))
         ringed = frozenset(photo for check in checks for photo in check.photos)
-        return Drawing(plot, _PAPER, report.check(plot.check) if plot.check else None, ringed).svg()
+        return Drawing(plot, _PAPER, report.limit_in(plot), ringed).svg()
 
     environment = Environment(
         loader=PackageLoader("scenewright.resources", "report"),
@@ -41,5 +41,5 @@ def as_html(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["quantity"] = quantity
+    environment.filters |= {"quantity": quantity, "plain": "{:.15g}".format}
     return environment.get_template("report.html").render(report=report, sections=SECTIONS, draw=draw)

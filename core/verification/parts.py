@@ -22,6 +22,11 @@ def skipped(key: str, reason: str) -> Check:
     return Check(key, None, reason, [], RULES[key].limit, RULES[key].limit)
 
 
+def only_part(tested: int, count: int, noun: str = "photos") -> str:
+    """A remark for a finding, if the check did not cover everything."""
+    return f" Only {tested:,} of {count:,} {noun} were tested." if tested < count else ""
+
+
 def worst_photos(
     names: Sequence[str], values: Array, note: Callable[[int], str] = lambda _: "", lowest: bool = False
 ) -> list[Item]:

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import maximum_filter, median_filter
 from scipy.spatial.distance import cdist
 
 from scenewright.core.arrays import Array
 from scenewright.core.verification.bundle import Bundle
 from scenewright.core.verification.free_poses import FreePoses
-from scenewright.core.verification.parts import by_photo, measured, skipped, worst_photos
+from scenewright.core.verification.parts import by_photo, measured, only_part, skipped, worst_photos
 from scenewright.core.verification.report import Item, Part, Plot, counted, quantity
 from scenewright.core.verification.reprojection import PHOTO_AXIS
 
 _MIN_SEQUENCE = 6
 _STILL = 0.02  # of the distance to the scene: shorter steps are not compared with each other
 _EXPLAINED = 0.25  # of a misfit, what may be left once two cameras change places
+_MAX_STEP = 3  # times the usual one, to and from a camera that is back in its place
 _MAX_SUSPECTS, _MAX_DETOUR_SHARE = 500, 0.1
 
 
@@ -26,8 +27,7 @@ def uncertainty(names: list[str], sigmas: Array) -> Iterator[Part]:
         return
     finding = f"The least certain rotation is that of {worst[0].label}, ± {quantity(worst[0].value, '°')}."
     caption = "One standard deviation in a free network, without rigs or GPS."
-    if (tested := np.isfinite(sigmas[:, 0]).sum()) < len(names):
-        finding += f" {tested:,} of {len(names):,} photos were tested, each against its neighbours."
+    finding += only_part(int(np.isfinite(sigmas[:, 0]).sum()), len(names))
     yield measured("pose-sigma", np.nanmax(sigmas[:, 0]), finding, worst)
     rotation, position = ([by_photo(names, each)] for each in sigmas.T)
     yield Plot("path", "Uncertainty of rotation", caption, PHOTO_AXIS, "degrees", rotation, check="pose-sigma")
@@ -74,29 +74,31 @@ def _by_observations(bundle: Bundle, poses: FreePoses) -> list[tuple[int, int]]:
 
 def _by_order(bundle: Bundle, sequences: list[Array]) -> list[tuple[int, int]]:
     """Names that were swapped before solving leave no residual, but two detours in a path that has few others."""
-    suspects, around, detours = [], [], []
+    suspects, around, detours, usual = [], [], [], []
     for photos in (each for each in sequences if len(each) >= _MIN_SEQUENCE):
         centres = bundle.centres[photos]
         steps = np.linalg.norm(np.diff(centres, axis=0), axis=1)
         detour = steps[:-1] + steps[1:] - np.linalg.norm(centres[2:] - centres[:-2], axis=1)
         out = np.flatnonzero(detour > np.maximum(np.median(steps), _STILL * bundle.depths[photos[1:-1]])) + 1
         if len(out) <= max(6, _MAX_DETOUR_SHARE * len(photos)) and np.median(detour) < 2 * np.median(steps):
+            out = out[detour[out - 1] == maximum_filter(detour, 3)[out - 1]]  # a stray bends its neighbours' way too
             suspects += photos[out].tolist()
             around += [(centres[place - 1], centres[place + 1]) for place in out]
             detours += detour[out - 1].tolist()
+            usual += [np.median(steps)] * len(out)
     if not suspects:
         return []
     kept = np.argsort(detours)[-_MAX_SUSPECTS:]
     photos, (before, after) = np.array(suspects)[kept], np.array(around)[kept].transpose(1, 0, 2)
     via = cdist(before, bundle.centres[photos]), cdist(after, bundle.centres[photos])
     misfits = via[0] + via[1] - np.linalg.norm(after - before, axis=1)[:, None]
-    return _exchanges(photos, np.where(np.minimum(*via) > 0, misfits, np.inf))
+    fits = (np.minimum(*via) > 0) & (np.maximum(*via) < _MAX_STEP * np.array(usual)[kept, None])
+    return _exchanges(photos, np.where(fits | np.eye(len(photos), dtype=bool), misfits, np.inf))
 
 
 def _exchanges(photos: Array, misfits: Array) -> list[tuple[int, int]]:
     """`misfits[a, b]` is how badly the place of b would suit a."""
-    own = np.diag(misfits)[:, None]
-    explained = (misfits < _EXPLAINED * own) & np.isfinite(own)
+    explained = misfits < _EXPLAINED * np.diag(misfits)[:, None]
     candidates = np.argwhere(np.triu(explained & explained.T)).tolist()
     pairs, taken = [], set[int]()
     for a, b in sorted(candidates, key=lambda pair: misfits[pair[0], pair[1]] + misfits[pair[1], pair[0]]):

@@ -8,7 +8,7 @@ from typing import Literal
 from scenewright.core.verification.limits import RULES, Rule, validated
 
 SECTIONS = {
-    "overview": "Overview",
+    "overview": "Photos",
     "folds": "Look-alikes",
     "reprojection": "Reprojection error",
     "lenses": "Lenses",
@@ -138,6 +138,9 @@ class Report:
 
     def check(self, key: str) -> Check:
         return next(check for check in self.checks if check.key == key)
+
+    def limit_in(self, plot: Plot) -> Check | None:
+        return self.check(plot.check) if plot.check else None
 
     @property
     def findings(self) -> list[Check]:

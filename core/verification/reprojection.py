@@ -50,7 +50,7 @@ def structure(bundle: Bundle) -> Iterator[Part]:
 
 
 def triangulation_angles(bundle: Bundle) -> Array:
-    """In degrees. Twice taking the ray farthest from the last finds each point's widest pair, or nearly, in linear time."""
+    """In degrees. Twice taking the ray farthest from the last finds each point's widest pair, or nearly."""
     order = np.argsort(bundle.point, kind="stable")
     rays, point = unit(bundle.offsets[order]), bundle.point[order]
     starts = np.searchsorted(point, np.arange(len(bundle.points)))

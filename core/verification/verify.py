@@ -16,6 +16,7 @@ from scenewright.core.scene.georeference import Georeference
 from scenewright.core.verification import overview, path
 from scenewright.core.verification.bundle import Bundle
 from scenewright.core.verification.comparison import Comparison, comparison_parts
+from scenewright.core.verification.conflicts import conflicts
 from scenewright.core.verification.free_poses import free_poses
 from scenewright.core.verification.ground import georeference_parts
 from scenewright.core.verification.lenses import lenses
@@ -48,10 +49,10 @@ class Subject:
 
 
 def verify_model(
-    subject: Subject, bundle: Bundle, fold: Check, comparison: Comparison | None, reporter: Reporter
+    subject: Subject, bundle: Bundle, folds: list[Check], comparison: Comparison | None, reporter: Reporter
 ) -> Report:
     """Judged by the default limits."""
-    parts = [fold, *_parts(subject, bundle, reporter), *(comparison_parts(comparison) if comparison else ())]
+    parts = [*folds, *_parts(subject, bundle, reporter), *(comparison_parts(comparison) if comparison else ())]
     checks = {part.key: part for part in parts if isinstance(part, Check)}
     for key in RULES.keys() - checks.keys():
         compared = RULES[key].section == "comparison"
@@ -89,6 +90,7 @@ def _parts(subject: Subject, bundle: Bundle, reporter: Reporter) -> Iterator[Par
     yield measured("points", points, f"The model has {counted(points, 'point')}.")
     if points:
         yield from (*reprojection(bundle), *structure(bundle), *sensors(bundle))
+        yield from conflicts(subject.model, bundle, reporter)
 
     reporter.progress("Posing each photo alone", 0.0)
     poses = free_poses(bundle)

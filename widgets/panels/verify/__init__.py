@@ -1,0 +1,1 @@
+"""The calibration report: findings, their evidence, and the limits behind the verdict."""
