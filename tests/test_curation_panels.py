@@ -18,7 +18,6 @@ from tests.curated import add_review, listed_project
 from tests.panels import open_panel, settle
 from tests.shoot import ARC, campus, shoot, solved_folder
 
-
 LEFT, RIGHT, SHIFT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier.ShiftModifier
 
 

@@ -1,5 +1,6 @@
 """What a re-solve changed: the earlier model in the frame of the later one, and the cameras that moved."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,7 +40,7 @@ def movement_between(before: Model, after: Model) -> Movement | None:
     reach = max(_STILL_SHARE * float(np.linalg.norm(np.ptp(new, axis=0))), 1e-12)
 
     def fit(first: int, second: int) -> tuple[Array, Similarity]:
-        scale = float(np.linalg.norm(new[first] - new[second]) / max(np.linalg.norm(old[first] - old[second]), 1e-12))
+        scale = math.dist(new[first], new[second]) / max(math.dist(old[first], old[second]), 1e-12)
         guess = Similarity(scale, turns[first], new[first] - scale * turns[first] @ old[first])
         misses = np.linalg.norm(guess.apply(old) - new, axis=1) / reach
         return np.maximum(misses, angles_between_deg(turns, turns[first]) / _STILL_DEG), guess

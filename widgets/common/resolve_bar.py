@@ -68,8 +68,9 @@ class ResolveBar(QWidget):
         self._session.jobs.start("Solving", deferred("calibrate:calibrate", self._document.path))
 
     def _finish(self, outcome: Outcome) -> None:
-        if isinstance(outcome, Succeeded) and isinstance(outcome.result, MatcherComparison):
-            self._session.noticed.emit(str(outcome.result))
+        if self.isVisible() and isinstance(outcome, Succeeded) and isinstance(outcome.result, MatcherComparison):
+            placed = ", ".join(f"{name} {each.models[0]:,}" for name, each in outcome.result.results.items())
+            self._session.noticed.emit(f"Kept {outcome.result.kept}. Photos in the largest model: {placed}.")
         self._refresh()
 
     def _refresh(self) -> None:

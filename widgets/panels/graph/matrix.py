@@ -60,7 +60,7 @@ class MatrixView(GraphCanvas):
         if framing.scale / count >= _CROSSED_FROM_PX:
             image = _crossed(image, (kinds == Link.REJECTED) | (kinds == Link.RULED_OUT), ground, framing.scale / count)
         corners = np.array([low, low + step * np.array([width, height])]) / count
-        present = [Link(kind) for kind in np.flatnonzero(np.bincount(kinds.ravel())) if kind]
+        present = [Link(kind) for kind in np.flatnonzero(np.bincount(kinds.ravel())).tolist() if kind]
         return Picture(look, to_qimage(image), corners, present, caption="The stronger the shade, the more inliers")
 
     def under(self, at: Array) -> tuple[int, ...]:
