@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from scenewright.app.commands import capture_options as cutting
 from scenewright.app.terminal import AsJson, run
-from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, TrainingOptions
+from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, Matcher, TrainingOptions
 
 ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Folders, photos, videos or COLMAP data sets.")]
@@ -77,16 +77,35 @@ def calibrate(
     intrinsics: Annotated[Intrinsics | None, Option(help="Which photos share intrinsics.  [default: auto]")] = None,
     mapper: Annotated[Mapper | None, Option(help="Which of COLMAP's mappers.  [default: incremental]")] = None,
     max_features: Annotated[int | None, Option(help="Features per photo.  [default: 4000]")] = None,
+    auto_reject: Annotated[bool | None, Option(help="Leave out clear look-alike pairs.  [default: on]")] = None,
+    all_pairs: Annotated[bool | None, Option(help="Match every photo with every other.  [default: off]")] = None,
+    matcher: Annotated[Matcher | None, Option(help="For pairs in which SIFT finds little.  [default: sift]")] = None,
+    lightglue_model: Annotated[str | None, Option(metavar="NAME", help="A hub name or a folder.")] = None,
+    loftr_model: Annotated[str | None, Option(metavar="NAME", help="A hub name or a folder.")] = None,
+    compare: Annotated[bool, Option("--compare-matchers", help="Solve with each matcher and keep the best.")] = False,
     redo: Redo = False,
     as_json: AsJson = False,
 ) -> None:
     """Solve the cameras. Options that are not given stay as they were last time."""
-    from scenewright.core.stages.calibrate import calibrate
+    from scenewright.core.stages.calibrate import calibrate, compare_matchers
 
     options = _calibration_options(
-        project, unordered=unordered, lens=lens, intrinsics=intrinsics, mapper=mapper, max_features=max_features
+        project,
+        unordered=unordered,
+        lens=lens,
+        intrinsics=intrinsics,
+        mapper=mapper,
+        max_features=max_features,
+        auto_reject=auto_reject,
+        all_pairs=all_pairs,
+        hard_pair_matcher=matcher,
+        lightglue_model=lightglue_model,
+        loftr_model=loftr_model,
     )
-    run(lambda reporter: calibrate(project, options, redo=redo, reporter=reporter), as_json)
+    if compare:
+        run(lambda reporter: compare_matchers(project, options=options, reporter=reporter), as_json)
+    else:
+        run(lambda reporter: calibrate(project, options, redo=redo, reporter=reporter), as_json)
 
 
 def train(

@@ -45,6 +45,7 @@ class Manifest:
 
 
 _MANIFEST = TypeAdapter(Manifest)
+_CURATING = ("verdict", "reregister", "tie-points", "score", "pair-matcher", "role-matcher")
 
 
 class Project:
@@ -53,8 +54,8 @@ class Project:
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path, self.manifest = path, manifest
         self.results = path / RESULTS
-        self.imported, self.solved, self.aligned, self.trained = (
-            Slot(self.results / name) for name in ("imported", "solved", "aligned", "trained")
+        self.foreign, self.imported, self.solved, self.aligned, self.trained = (
+            Slot(self.results / name) for name in ("foreign", "imported", "solved", "aligned", "trained")
         )
 
     @classmethod
@@ -157,7 +158,10 @@ class Project:
 
     def training_inputs(self) -> str:
         calibration = self.calibration()
-        return key_of(self.photos_key, calibration and calibration[0].folder, self.decisions.key_for("training"))
+        excluded = sorted(self.decisions.in_force("calibration/excluded"))
+        return key_of(
+            self.photos_key, calibration and calibration[0].folder, excluded, self.decisions.key_for("training")
+        )
 
     def calibration_status(self) -> Status:
         if not self.alignment_accepted or self.unaligned_status() is Status.STALE:
@@ -168,7 +172,13 @@ class Project:
     def unaligned_status(self) -> Status:
         if receipt := self.solved.receipt():
             return Status.CURRENT if receipt.inputs == self.calibration_inputs() else Status.STALE
-        return Status.CURRENT if self.imported.receipt() else Status.MISSING
+        return (Status.STALE if self.is_curated else Status.CURRENT) if self.imported.receipt() else Status.MISSING
+
+    @property
+    def is_curated(self) -> bool:
+        """Whether decisions ask for imported poses to be solved again. Without matches, an exclusion only trims them."""
+        topics = (*_CURATING, "excluded") if self.foreign.receipt() else _CURATING
+        return any(self.decisions.in_force(f"calibration/{topic}") for topic in topics)
 
     def training_status(self) -> Status:
         if not (receipt := self.trained.receipt()):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.geometry.similarity import Similarity
 from scenewright.core.progress import Preview
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.georeference import Georeference
@@ -37,3 +38,10 @@ class Calibration:
 @dataclass(frozen=True)
 class ModelPreview(Preview):
     model: Model
+
+
+def moved_views(views: list[View], similarity: Similarity) -> list[View]:
+    poses = np.array([view.cam_from_world for view in views])
+    poses[:, :3, :3] = similarity.turn(poses[:, :3, :3])
+    poses[:, :3, 3] = similarity.scale * poses[:, :3, 3] - poses[:, :3, :3] @ similarity.translation
+    return [View(view.camera, pose, view.name) for view, pose in zip(views, poses, strict=True)]

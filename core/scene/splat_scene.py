@@ -17,6 +17,8 @@ class SplatScene:
     held_out: frozenset[str] = frozenset()
     losses: list[tuple[float, float]] = field(default_factory=list)
     """Seconds into training, and the mean loss around then."""
+    model: int | None = 0
+    """The sub-model of the project's calibration whose frame the splats are in, if there is one."""
 
 
 @dataclass(frozen=True)

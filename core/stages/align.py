@@ -107,7 +107,7 @@ def import_block(
     from scenewright.core.calibration.frame import levelled
     from scenewright.core.capture.catalogue import Catalogue
     from scenewright.core.formats.colmap import plain_model
-    from scenewright.core.stages.import_posed import _with_photos
+    from scenewright.core.stages.import_posed import model_with_photos
     from scenewright.core.stages.publish import publish_calibration
 
     if len(folders := find_models(Path(model).resolve())) != 1:
@@ -115,7 +115,9 @@ def import_block(
         raise InputError(f"{model}: {cause}")
     with Project.writing(Path(project), create=True) as opened:
         name, catalogue = _block_name(opened, name), Catalogue(opened.folders, opened.photos)
-        reconstruction, _ = _with_photos(folders[0], Path(images).resolve() if images else None, catalogue, reporter)
+        reconstruction, _ = model_with_photos(
+            folders[0], Path(images).resolve() if images else None, catalogue, reporter
+        )
         opened = opened.save(catalogue.folders, list(catalogue.by_name.values()))
         for problem in catalogue.skipped:
             reporter.notice(f"Skipped {problem}")

@@ -14,7 +14,6 @@ from scenewright.core.stages.summaries import CalibrationSummary, MatcherCompari
 if TYPE_CHECKING:
     from scenewright.core.stages.solving import Solution
 
-_CURATING = ("verdict", "excluded", "reregister", "tie-points", "score", "pair-matcher", "role-matcher")
 _MAX_ALL_PAIRS = 1500  # photos
 
 
@@ -44,7 +43,7 @@ def _unaligned(
     _check(project, options)
     from scenewright.core.stages import solving
 
-    if not redo and imported and not solved and not _is_curated(project):
+    if not redo and imported and not solved and not project.is_curated:
         reporter.notice("Keeping the imported poses. `calibrate --redo` solves them from the photos instead.")
         return solving.review_imported(project, imported, options, reporter)
     return _publish(project, solving.solve(project, options, reporter, unchanged and not redo), reporter)
@@ -108,10 +107,6 @@ def _check(project: Project, options: CalibrationOptions) -> None:
         raise InputError(f"{project.path}: has one photo, and calibration needs at least two that overlap")
     if options.all_pairs and len(project.photos) > _MAX_ALL_PAIRS:
         raise InputError(f"{project.path}: matching all pairs is limited to {_MAX_ALL_PAIRS:,} photos")
-
-
-def _is_curated(project: Project) -> bool:
-    return any(project.decisions.in_force(f"calibration/{topic}") for topic in _CURATING)
 
 
 def _with_warning(summary: CalibrationSummary, reporter: Reporter) -> CalibrationSummary:

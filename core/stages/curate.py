@@ -18,16 +18,17 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.review_files import read_match_graph
 from scenewright.core.project.slots import key_of
 from scenewright.core.scene.matches import MatchGraph, Pair
-from scenewright.core.stages.foreign_matches import foreign_slot, imported_match_graph
+from scenewright.core.stages.foreign_matches import imported_match_graph
 from scenewright.core.stages.learned_matches import add_learned_matches
 from scenewright.core.stages.publish import MATCHING_KEY
 from scenewright.core.stages.sequences import pair_policy
+from scenewright.core.stages.setup import setup_of
 
 _NO_EFFECT_ON_MATCHES = {topics.VERDICTS.name, topics.EXCLUDED.name, topics.SCORES.name}
 
 
 def matching_key(project: Project, options: CalibrationOptions) -> str:
-    decisions, foreign = project.decisions, foreign_slot(project).receipt()
+    decisions, foreign = project.decisions, project.foreign.receipt()
     names = (name for name in decisions.topic_names() if name.startswith("calibration/"))
     relevant = {name: decisions.in_force(name) for name in names if name not in _NO_EFFECT_ON_MATCHES}
     return key_of(project.photos_key, replace(options, auto_reject=True), relevant, foreign and foreign.folder)
@@ -37,7 +38,7 @@ def gather_curation(project: Project, options: CalibrationOptions, reporter: Rep
     ids, decisions, policy = [photo.id for photo in project.photos], project.decisions, pair_policy(project, options)
     verdicts, ties = by_pair(decisions.of(topics.VERDICTS), ids), _ties(project, reporter)
     accepted = frozenset(pair for pair, verdict in verdicts.items() if verdict is Verdict.ACCEPT)
-    graph = _stored_graph(project, options)
+    setup, graph = setup_of(project), _stored_graph(project, options)
     if graph is None or not accepted <= graph.matches.keys():
         graph = with_tie_points(_matched(project, options, policy, reporter), ties)
 
@@ -57,7 +58,7 @@ def gather_curation(project: Project, options: CalibrationOptions, reporter: Rep
         scores=by_pair(decisions.of(topics.SCORES), ids),
     )
     again = frozenset(index for index, photo_id in enumerate(ids) if photo_id in decisions.of(topics.REREGISTER))
-    return Curation(project.photos, graph, hints, ruled_out, ties, again)
+    return Curation(project.photos, graph, hints, ruled_out, ties, again, setup)
 
 
 def _stored_graph(project: Project, options: CalibrationOptions) -> MatchGraph | None:

@@ -11,7 +11,7 @@ from scenewright.core.project.layout import DECISIONS, is_project
 from scenewright.core.project.review_files import read_match_graph
 from scenewright.core.scene.matches import MatchGraph
 from scenewright.core.stages.decision_lists import write_decision_list
-from scenewright.core.stages.foreign_matches import Origin, foreign_slot, reindexed
+from scenewright.core.stages.foreign_matches import Origin, reindexed
 from scenewright.core.stages.review import Curation
 from scenewright.core.stages.summaries import Written
 
@@ -20,7 +20,7 @@ DATABASE, PAIRS, DECISION_LIST = "curated.db", "pairs.txt", "decisions.csv"
 
 def export_curation(curation: Curation, folder: Path) -> Written:
     """The decisions always; the database and the pair list once there are matches."""
-    receipt = foreign_slot(curation.project).receipt()
+    receipt = curation.project.foreign.receipt()
     origin = Origin(**receipt.summary) if receipt else None
     if is_project(folder) or (origin and (folder / DATABASE).resolve() == Path(origin.database)):
         raise InputError(f"{folder}: holds a project or its source database; export to another folder")

@@ -41,7 +41,12 @@ def export(
         upright = splats is not None and is_for_viewers(Path(splats))
     opened, files = Project.open(Path(project)), []
     if splats:
-        write_splats(Path(splats), _framed(load_scene(project), upright, reporter), reporter)
+        scene = load_scene(project)
+        if (colmap or dataset) and scene.model != model:
+            raise InputError(
+                f"{project}: the splats do not fit the cameras of model {model}; run `scenewright train` again"
+            )
+        write_splats(Path(splats), _framed(scene, upright, reporter), reporter)
         files.append(Path(splats))
     cameras = CameraExport(opened, model, text, upright, metadata, reporter)
     if colmap:

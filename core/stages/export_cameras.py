@@ -10,6 +10,7 @@ from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.formats.colmap_layout import MODEL_PARTS, TRANSFORMS
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
+from scenewright.core.project.scene_files import GEOREFERENCE
 from scenewright.core.scene.splat_transform import is_upright, uprighting
 from scenewright.core.stages.loading import calibration_folder, load_model
 
@@ -41,6 +42,7 @@ class CameraExport:
             )
             copies = write_photos(self.project, views, out, self.reporter, undistorted=False, metadata=self.metadata)
             files = copies.files(out)
+        (out / GEOREFERENCE).unlink(missing_ok=True)  # an earlier export's would misplace this model
         if self.text or self._turns():
             return [*self._write_model(self._read_model(), out), *files]
         return [*_copy(sorted(self._stored.iterdir()), out), *files]
@@ -62,6 +64,7 @@ class CameraExport:
         )
         pinholes = {number: filled_pinhole(plain_camera(camera)) for number, camera in model.cameras.items()}
         make_pinhole(model, pinholes, _portable)
+        (out / "sparse" / "0" / GEOREFERENCE).unlink(missing_ok=True)
         files = self._write_model(model, out / "sparse" / "0")
         up = load_model(self.project, self.number).up
         plain = replace(plain_model(model), up=uprighting(up) @ up if self._turns() else up)

@@ -13,7 +13,7 @@ from scenewright.core.formats.images import read_image
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.project.review_files import read_match_graph, read_review, write_review
-from scenewright.core.project.slots import Slot, key_of
+from scenewright.core.project.slots import key_of
 from scenewright.core.scene.matches import Keypoints, Matches, MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.review import PairState, PairTable, Review
@@ -35,13 +35,9 @@ class Origin:
         return Path(self.database).is_file() and _stamp(Path(self.database)) == self.stamp
 
 
-def foreign_slot(project: Project) -> Slot:
-    return Slot(project.results / "foreign")
-
-
 def imported_match_graph(project: Project) -> MatchGraph | None:
     """Indexed like `project.photos`. A photo that no database knew has no keypoints."""
-    slot = foreign_slot(project)
+    slot = project.foreign
     if not (receipt := slot.receipt()) or not (review := read_review(slot.path_of(receipt))):
         return None
     return reindexed(read_match_graph(slot.path_of(receipt)), review.photo_ids, [photo.id for photo in project.photos])
@@ -110,7 +106,7 @@ def keep_matches(project: Project, origin: Origin, graph: MatchGraph) -> int:
         suspicion=np.zeros(len(rows), np.float32),
         claim=np.full(len(rows), -1, np.int32),
     )
-    with foreign_slot(project).publishing(origin.stamp, None, origin) as folder:
+    with project.foreign.publishing(origin.stamp, None, origin) as folder:
         write_review(folder, Review(ids, table, []), graph)
     return int(table.in_use.sum())
 

@@ -14,9 +14,8 @@ from scenewright.core.formats.dji_xmp import DjiPosition, read_dji_position
 from scenewright.core.geometry.similarity import Similarity, spread
 from scenewright.core.project import alignment_topics as topics
 from scenewright.core.project.project import Project
-from scenewright.core.scene.camera import View
 from scenewright.core.scene.georeference import Basis, Georeference
-from scenewright.core.scene.model import Model
+from scenewright.core.scene.model import Model, moved_views
 from scenewright.core.scene.photo import Photo
 
 if TYPE_CHECKING:  # pyproj loads only for a project that has GPS or a survey
@@ -97,10 +96,7 @@ def _relocated(model: Model, reconstruction: Any, local_from_model: Similarity, 
 
 
 def moved(model: Model, similarity: Similarity) -> Model:
-    poses = np.array([view.cam_from_world for view in model.views])
-    poses[:, :3, :3] = similarity.turn(poses[:, :3, :3])
-    poses[:, :3, 3] = similarity.scale * poses[:, :3, 3] - poses[:, :3, :3] @ similarity.translation
-    views = [View(view.camera, pose, view.name) for view, pose in zip(model.views, poses, strict=True)]
+    views = moved_views(model.views, similarity)
     return Model(views, similarity.apply(model.points), model.colours, similarity.rotation @ model.up, model.error_px)
 
 

@@ -1,5 +1,9 @@
-"""COLMAP and NeRF data sets into a project, with their poses, frame and scale as they are."""
+"""COLMAP and NeRF data sets into a project, with their poses, frame and scale as they are.
 
+Only map coordinates, which are too large for splats, are moved near the origin, with the offset kept.
+"""
+
+from dataclasses import replace
 from pathlib import Path
 
 from scenewright.core.calibration.frame import levelled
@@ -8,10 +12,13 @@ from scenewright.core.formats.colmap import Reconstruction, plain_model, read_re
 from scenewright.core.formats.colmap_layout import data_set_root, is_transforms, photo_folders
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
+from scenewright.core.project.scene_files import read_calibration
 from scenewright.core.project.slots import key_of
+from scenewright.core.scene.georeference import Georeference
 from scenewright.core.scene.model import Calibration
 from scenewright.core.scene.photo import Photo
 from scenewright.core.stages.colmap_photos import add_colmap_photos
+from scenewright.core.stages.georeference import near_origin, settings_of
 from scenewright.core.stages.import_transforms import model_from_transforms
 from scenewright.core.stages.publish import publish_calibration
 from scenewright.core.stages.relinking import renamed_folder, share_found
@@ -21,18 +28,24 @@ def import_posed(
     project: Project, catalogue: Catalogue, folders: list[Path], images: Path | None, reporter: Reporter
 ) -> int:
     """Add the models in `folders` to those imported before, and save the project. Returns how many photos are posed."""
-    read = [_with_photos(folder, images, catalogue, reporter) for folder in folders]
+    read = [model_with_photos(folder, images, catalogue, reporter) for folder in folders]
     new = [model for model, _ in read]
     receipt = project.imported.receipt()
-    earlier = sorted(path for path in project.imported.path_of(receipt).iterdir() if path.is_dir()) if receipt else []
+    earlier = _stored_models(project.imported.path_of(receipt)) if receipt else []
     replaced = {name for model in new for name in _names(model)}
-    kept = [model for model in map(read_reconstruction, earlier) if not _names(model) & replaced]
-    for model in kept:
+    kept = [(model, place) for model, place in earlier if not _names(model) & replaced]
+    for model, _ in kept:
         _deregister(model, _names(model) - catalogue.by_name.keys())
-    reconstructions = sorted([*new, *kept], key=lambda model: -model.num_reg_images())
+    placed = sorted([*((model, None) for model in new), *kept], key=lambda each: -each[0].num_reg_images())
+    reconstructions = [model for model, _ in placed if model.num_reg_images()]
 
     project = project.save(catalogue.folders, list(catalogue.by_name.values()))
-    models = [levelled(plain_model(model), project.photos) for model in reconstructions if model.num_reg_images()]
+    models = [
+        near_origin(
+            replace(levelled(plain_model(model), project.photos), georeference=place), model, settings_of(project)
+        )
+        for model, place in placed[: len(reconstructions)]
+    ]
     posed = {view.name for model in models for view in model.views}
     unposed = {name: "not in the imported model" for name in project.photos_by_name if name not in posed}
     poses = [(view.name, view.camera, view.cam_from_world.tolist()) for model in models for view in model.views]
@@ -50,11 +63,16 @@ def import_posed(
     return len(posed)
 
 
+def _stored_models(folder: Path) -> list[tuple[Reconstruction, Georeference | None]]:
+    models = enumerate(read_calibration(folder).models)
+    return [(read_reconstruction(folder / str(number)), model.georeference) for number, model in models]
+
+
 def _names(model: Reconstruction) -> set[str]:
     return {image.name for image in model.images.values() if image.has_pose}
 
 
-def _with_photos(
+def model_with_photos(
     folder: Path, images: Path | None, catalogue: Catalogue, reporter: Reporter
 ) -> tuple[Reconstruction, dict[str, Path]]:
     """A model with only the photos that can be found, under the names and at the sizes they have here; and masks."""

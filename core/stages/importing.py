@@ -8,12 +8,12 @@ from typing import Any
 from scenewright.core.capture.catalogue import Catalogue
 from scenewright.core.capture.photos import find_photos
 from scenewright.core.errors import InputError
-from scenewright.core.formats.colmap_layout import DATABASE_SUFFIX, find_database, find_models
+from scenewright.core.formats.colmap_layout import DATABASE_SUFFIX, find_database, find_models, is_transforms
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.scene.matches import MatchGraph
 from scenewright.core.stages.footage import CAPTURE_SUFFIXES, Footage
-from scenewright.core.stages.foreign_matches import Origin, foreign_slot, keep_matches, read_database
+from scenewright.core.stages.foreign_matches import Origin, keep_matches, read_database
 from scenewright.core.stages.summaries import ImportSummary
 
 
@@ -86,7 +86,7 @@ def _read_databases(
 def _update_matches(
     project: Project, graphs: list[tuple[Origin, MatchGraph]], rematch: bool, reporter: Reporter
 ) -> None:
-    slot = foreign_slot(project)
+    slot = project.foreign
     before = slot.receipt()
     for origin, graph in [] if rematch else graphs:
         if any(matches.verified for matches in graph.matches.values()):
@@ -113,6 +113,8 @@ def _sort_inputs(paths: list[Path]) -> _Inputs:
             found.folders += [] if models or database else [path]
         elif not path.exists():
             raise InputError(f"{path}: no such file or folder")
+        elif is_transforms(path):
+            found.models.append(path)
         elif path in named:
             found.databases.append(path)
         elif path.suffix.lower() in CAPTURE_SUFFIXES:

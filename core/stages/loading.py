@@ -1,5 +1,6 @@
 """A project's results as plain scene data."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from scenewright.core.arrays import Array
@@ -15,6 +16,7 @@ from scenewright.core.project.scene_files import read_calibration, read_splat_sc
 from scenewright.core.scene.camera import Camera
 from scenewright.core.scene.model import Calibration, Model
 from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.stages.carrying import carried_into
 
 
 def calibration_folder(project: Project) -> Path:
@@ -37,7 +39,7 @@ def load_model(project: Project, number: int) -> Model:
 
 
 def load_scene(source: Path | str) -> SplatScene:
-    """The splats of a project or of a splat file."""
+    """The splats of a splat file, or of a project in the frame of its present calibration."""
     source = Path(source)
     if source.is_file() or is_splat_source(source):
         return read_splats(source)
@@ -45,7 +47,10 @@ def load_scene(source: Path | str) -> SplatScene:
     if receipt := project.trained.receipt():
         if Privacy(project).in_force and receipt.inputs != project.training_inputs():
             raise InputError(f"{source}: its splats are out of date and may show what is now blurred; train again")
-        return read_splat_scene(project.trained.path_of(receipt))
+        scene = read_splat_scene(project.trained.path_of(receipt))
+        if project.splats_fit_calibration():
+            return replace(scene, model=project.training_options().model)
+        return carried_into(load_calibration(project), scene) if project.calibration() else replace(scene, model=None)
     raise InputError(f"{source}: has no splats yet; run `scenewright train` first")
 
 

@@ -6,12 +6,15 @@ import numpy as np
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import MAX_PIXELS, write_image
+from scenewright.core.formats.splats.suffixes import is_splat_source
+from scenewright.core.geometry.similarity import Similarity
 from scenewright.core.options import Device
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.framing import overview
+from scenewright.core.scene.model import Model, moved_views
 from scenewright.core.scene.splat_scene import SplatScene
-from scenewright.core.stages.loading import load_scene
+from scenewright.core.stages.loading import load_calibration, load_scene
 from scenewright.core.stages.summaries import Written
 
 
@@ -63,4 +66,13 @@ def _views(scene: SplatScene, source: Path, holdout: bool, cameras: Path | None)
             raise InputError(f"{cameras}: the image name {view.name} points outside the output folder")
         if not 0 < view.camera.width * view.camera.height <= MAX_PIXELS:
             raise InputError(f"{cameras}: the camera of {view.name} must have from 1 to {MAX_PIXELS:,} pixels")
-    return views
+    return (
+        views if is_splat_source(source) else _in_local_frame(views, load_calibration(source).models[scene.model or 0])
+    )
+
+
+def _in_local_frame(views: list[View], model: Model) -> list[View]:
+    """Cameras at map coordinates, such as those that the project was imported with, lose the model's offset."""
+    offset = np.array(model.georeference.offset if model.georeference else (0.0, 0.0, 0.0))
+    on_the_map = np.linalg.norm(views[0].centre - offset) < 0.1 * np.linalg.norm(offset)
+    return moved_views(views, Similarity(translation=-offset)) if on_the_map else views

@@ -18,7 +18,6 @@ from scenewright.core.project.review_files import read_review
 from scenewright.core.project.scene_files import read_calibration
 from scenewright.core.scene.matches import Pair
 from scenewright.core.scene.review import DOUBTFUL, PairState, PairTable, Review
-from scenewright.core.stages.foreign_matches import foreign_slot
 from scenewright.core.stages.sequences import Labels
 
 __all__ = ["Curation", "PairExplanation", "Suspect", "Verdict"]
@@ -231,7 +230,7 @@ class Curation:
 
 def _latest_review(project: Project) -> tuple[Review, Path | None]:
     """That of the solved calibration, else of an imported database, else an empty one."""
-    for slot in project.solved, foreign_slot(project):
+    for slot in project.solved, project.foreign:
         if (receipt := slot.receipt()) and (review := read_review(slot.path_of(receipt))):
             return review, slot.path_of(receipt)
     none = np.zeros(0, np.int32)

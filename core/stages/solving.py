@@ -17,7 +17,6 @@ from scenewright.core.scene.matches import MatchGraph
 from scenewright.core.scene.model import Calibration, ModelPreview
 from scenewright.core.scene.review import PairState, Review
 from scenewright.core.stages.curate import gather_curation, matching_key
-from scenewright.core.stages.foreign_matches import foreign_slot
 from scenewright.core.stages.publish import Reviewed, publish_calibration, summarise, with_review
 from scenewright.core.stages.summaries import CalibrationSummary
 
@@ -64,7 +63,7 @@ def review_imported(
     """Poses that came with a database get a review beside them, once."""
     folder, summary = project.imported.path_of(receipt), CalibrationSummary(**receipt.summary)
     review = read_review(folder)
-    if review is None and foreign_slot(project).receipt():
+    if review is None and project.foreign.receipt():
         curation = gather_curation(project, options, reporter)
         models = [read_reconstruction(folder / str(index)) for index in range(len(summary.models))]
         review = review_models(curation, models, options, reporter)

@@ -133,7 +133,7 @@ class Document(QObject):
 
     def _take(self, loaded: "Loaded") -> None:
         if loaded.calibration is not self.calibration or loaded.scene is not self.scene:
-            self.model_number = loaded.scene_model or 0
+            self.model_number = (loaded.scene.model or 0) if loaded.scene else 0
         self._loaded, self.project, self.calibration, self.scene = (
             loaded,
             loaded.project,
@@ -151,8 +151,8 @@ class Document(QObject):
 
     def _show_stored(self) -> None:
         model = self.calibration.models[self.model_number] if self.calibration else None
-        scene = self.scene if self._loaded and self._loaded.scene_model == self.model_number else None
-        if model and scene:
+        scene = self.scene if self.scene and self.scene.model == self.model_number else None
+        if model and scene and self.project and self.project.splats_fit_calibration():
             model = replace(model, views=scene.views)
         self._show(model, scene.splats if scene else None)
         self.losses = scene.losses if scene else []

@@ -20,8 +20,6 @@ class Loaded:
     project: Project | None = None
     calibration: Calibration | None = None
     scene: SplatScene | None = None
-    scene_model: int | None = None
-    """The sub-model whose frame the splats are in. None if they were trained on an earlier calibration."""
     receipts: tuple[Receipt | None, Receipt | None] = (None, None)
     problems: list[str] = field(default_factory=list)
     """Results that could not be read. The rest of the project still opens."""
@@ -34,7 +32,7 @@ def load(path: Path, before: Loaded | None) -> Loaded:
         scene = load_scene(path)
         # Neighbours in memory make the rasteriser much faster, and training keeps them so; other tools do not.
         ordered = Splats(scene.splats.table.take(morton_order(scene.splats.positions), axis=0))
-        return Loaded(scene=replace(scene, splats=ordered), scene_model=0)
+        return Loaded(scene=replace(scene, splats=ordered))
     if not is_project(path):
         return Loaded()
     project, before = Project.open(path), before or Loaded()
@@ -46,9 +44,9 @@ def load(path: Path, before: Loaded | None) -> Loaded:
             unchanged = before.calibration if solved == before.receipts[0] else None
             loaded = replace(loaded, calibration=unchanged or load_calibration(project))
         if solved and trained:
-            scene = (before.scene if trained == before.receipts[1] else None) or load_scene(path)
-            same_frame = trained.summary["calibration"] == solved.folder
-            loaded = replace(loaded, scene=scene, scene_model=project.training_options().model if same_frame else None)
+            loaded = replace(
+                loaded, scene=(before.scene if loaded.receipts == before.receipts else None) or load_scene(path)
+            )
     except InputError as error:
         loaded.problems.append(str(error))
     return loaded

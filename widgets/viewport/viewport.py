@@ -47,7 +47,7 @@ class Viewport(QWidget):
         self.frusta: Frusta | None = None
         self._point_marks: list[Marks] = []
         self._through: Camera | None = None
-        self._steered = False
+        self._steered = self._replaced = False
         self._shown_at_s: deque[float] = deque(maxlen=12)
         self._photos, self._picker, self._builder = Background(self), Background(self), Background(self)
         self._photos.failed.connect(session.failed)
@@ -145,13 +145,9 @@ class Viewport(QWidget):
         if overlays.replaces_scene:
             marks = [each for layer in overlays.layers.values() for each in layer]
             return np.concatenate([np.zeros((0, 3)), *(m.points for m in marks), *(m.lines[:, 0] for m in marks)])
-        return (
-            model.points
-            if model and (len(model.points) or not splats)
-            else splats.positions
-            if splats
-            else np.zeros((0, 3))
-        )
+        if model and len(model.points):
+            return model.points
+        return splats.positions if splats else np.zeros((0, 3))
 
     def _rebuild_marks(self) -> None:
         model = self._document.model
@@ -171,6 +167,9 @@ class Viewport(QWidget):
         held_out = dict.fromkeys(self._document.scene.held_out if self._document.scene else (), _HELD_OUT)
         if self.frusta:
             self.frusta.recolour(self._session.overlays.camera_colours or held_out, _CAMERA)
+        if self._replaced != self._session.overlays.replaces_scene:
+            self._replaced = self._session.overlays.replaces_scene
+            self.reset_view()
         self.redraw()
 
     def _frame_unless_steered(self) -> None:
@@ -181,7 +180,7 @@ class Viewport(QWidget):
             view = overview(points, self.navigator.up, self.view().camera)
             if model and self._document.splats and not self.inspecting:
                 view = typical_view(model)
-            elif model and self.frusta:
+            elif model and self.frusta and not self._replaced:
                 view = site_view(model, self.frusta.centres, points, self.view().camera)
             self.navigator.go_to(view, points)
         self.redraw()

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QWidget
 
-from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, TrainingOptions
+from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, Matcher, TrainingOptions
 
 Options = TypeVar("Options", CalibrationOptions, TrainingOptions)
 
@@ -67,7 +67,10 @@ def calibration_form() -> OptionForm[CalibrationOptions]:
     form.add_choice("lens", "Lens", Lens)
     form.add_choice("intrinsics", "Intrinsics", Intrinsics)
     form.add_choice("mapper", "Mapper", Mapper)
+    form.add_choice("hard_pair_matcher", "Hard pairs", Matcher)
     form.add_flag("unordered", "Photos are in no order")
+    form.add_flag("auto_reject", "Reject clear look-alikes")
+    form.add_flag("all_pairs", "Match all pairs")
     form.show_options(form.options)
     return form
 
