@@ -176,7 +176,7 @@ class Project:
 
     @property
     def is_curated(self) -> bool:
-        """Whether decisions ask for imported poses to be solved again. Without matches, an exclusion only trims them."""
+        """Whether decisions ask for imported poses to be solved again. Without matches, exclusions only trim them."""
         topics = (*_CURATING, "excluded") if self.foreign.receipt() else _CURATING
         return any(self.decisions.in_force(f"calibration/{topic}") for topic in topics)
 

@@ -215,7 +215,9 @@ def _publish(
     made = _Made(base[0].folder if base else "", key_of(placement, project.calibration_inputs()))
     model, reconstruction = _joined(alignment, site, made, reporter)
     model = georeferenced(project, replace(model, georeference=None), reconstruction, reporter.notice)
-    model = near_origin(model, reconstruction, alignment.settings)
+    model = near_origin(
+        model, reconstruction, alignment.settings, alignment.blocks[next(iter(site.placed))].model.georeference
+    )
     apart = sorted((alignment.blocks[index] for index in site.unplaced), key=lambda block: -len(block.photos))
     models = [model, *(block.model for block in apart)]
     posed = {view.name for each in models for view in each.views}

@@ -77,14 +77,19 @@ def georeferenced(project: Project, model: Model, reconstruction: Any, notice: N
     return _relocated(model, reconstruction, *placement) if placement else model
 
 
-def near_origin(model: Model, reconstruction: Any, settings: topics.Settings) -> Model:
-    """Map coordinates are too large for the single precision that splats have, so they become an offset."""
+def near_origin(model: Model, reconstruction: Any, settings: topics.Settings, earlier: Georeference | None) -> Model:
+    """Map coordinates are too large for the single precision that splats have, so they become an offset.
+
+    `earlier` is the georeference that the model had when it was last stored, whose offset may already be taken off.
+    """
     centres = np.array([view.centre for view in model.views])
     offset = np.round(centres.mean(axis=0))
-    if model.georeference or np.linalg.norm(offset) < max(_FAR_M, 10 * spread(centres)):
+    taken = np.array(earlier.offset if earlier and earlier.basis is Basis.COORDINATES else (0.0, 0.0, 0.0))
+    offset *= not taken.any()
+    if model.georeference or np.linalg.norm(offset + taken) < max(_FAR_M, 10 * spread(centres)):
         return model
     datum = settings.height_datum or "as imported"
-    georeference = Georeference(Basis.COORDINATES, tuple(offset.tolist()), settings.crs, datum)
+    georeference = Georeference(Basis.COORDINATES, tuple((offset + taken).tolist()), settings.crs, datum)
     return _relocated(model, reconstruction, Similarity(translation=-offset), georeference)
 
 

@@ -41,9 +41,7 @@ def import_posed(
 
     project = project.save(catalogue.folders, list(catalogue.by_name.values()))
     models = [
-        near_origin(
-            replace(levelled(plain_model(model), project.photos), georeference=place), model, settings_of(project)
-        )
+        near_origin(levelled(plain_model(model), project.photos), model, settings_of(project), place)
         for model, place in placed[: len(reconstructions)]
     ]
     posed = {view.name for model in models for view in model.views}

@@ -12,7 +12,7 @@ _PROGRAM_BYTES = 0.35e9
 _MAX_PIXELS = 1600 * 1200
 _STEPS_PER_CORE_SECOND = 40
 # More splats and pixels make slower steps, so the best amounts grow with the square root of the work.
-_SPLATS_PER_ROOT_SECOND, _COARSEST_PIXELS_PER_ROOT_SECOND = 10_000, 4_000
+_SPLATS_PER_ROOT_SECOND, _COARSEST_PIXELS_PER_ROOT_SECOND = 15_000, 4_000
 
 
 @dataclass(frozen=True)
