@@ -3,7 +3,9 @@
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pycolmap
 
 from scenewright.core.calibration.database import Problem, database_cache, fill_database
@@ -15,6 +17,7 @@ from scenewright.core.progress import Reporter
 from scenewright.core.scene.model import ModelPreview
 
 _TASK = "Placing cameras"
+_AHEAD = 0.2  # of the longer side, from the middle of the picture
 
 
 def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = None) -> list[Reconstruction]:
@@ -36,10 +39,11 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     options.mapper.abs_pose_min_num_inliers = 20
     options.mapper.init_min_num_inliers = 50
     options.triangulation.ignore_two_view_tracks = len(problem.photos) > 3
+    _hold_what_is_known(options, problem)
     models = pycolmap.ReconstructionManager()
     cache = database_cache(problem)
     if seed:
-        plant(models.get(models.add()), cache, seed)
+        plant(models.get(models.add()), cache, seed, problem.held)
     pipeline = pycolmap.IncrementalPipeline(options, cache, models)
     next_preview_s = 0.0
 
@@ -53,11 +57,33 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
 
     reporter.progress(_TASK, 0.0)
     pipeline.add_callback(pycolmap.IncrementalPipelineCallback.NEXT_IMAGE_REG_CALLBACK, on_registered)
-    pipeline.run()
-    if not models.size():  # it starts from a wide sideways step, and a drive has none
+    # It starts from a wide sideways step. A drive has none, and would have every pair tried five times over.
+    drives = _moves_forward(problem)
+    if not drives:
+        pipeline.run()
+    if drives or not models.size():
         options.mapper.init_max_forward_motion, options.mapper.init_min_tri_angle = 1.0, 4.0
         pipeline.run()
     return [models.get(index) for index in range(models.size())]
+
+
+def _hold_what_is_known(options: Any, problem: Problem) -> None:
+    """Even what is not locked: a few photos would only spoil it, and it is refined once all are placed."""
+    options.constant_cameras = {problem.groups[photo] for photo in problem.setup.lenses}
+    options.constant_rigs = {problem.groups[rig.sensors[0].first_photo] for rig in problem.setup.rigs}
+    if terms := [abs(term) for lens in set(problem.setup.lenses.values()) for term in lens.camera.distortion]:
+        options.max_extra_param += max(terms)  # else it drops the photos of a lens with large coefficients
+
+
+def _moves_forward(problem: Problem) -> bool:
+    """In most pairs, each camera is near the middle of the other's picture."""
+    if not problem.graph.matches:
+        return False
+    left, _, right = np.linalg.svd([matches.fundamental for matches in problem.graph.matches.values()])
+    epipoles = np.stack([right[:, 2], left[:, :, 2]], axis=1)
+    sizes = np.array([(photo.width, photo.height) for photo in problem.photos])[np.array(list(problem.graph.matches))]
+    off_centre = np.linalg.norm(epipoles[..., :2] - sizes / 2 * epipoles[..., 2:], axis=2)
+    return bool((off_centre < _AHEAD * sizes.max(axis=2) * np.abs(epipoles[..., 2])).all(axis=1).mean() > 0.5)
 
 
 def map_globally(problem: Problem, reporter: Reporter) -> list[Reconstruction]:
@@ -67,9 +93,18 @@ def map_globally(problem: Problem, reporter: Reporter) -> list[Reconstruction]:
     )
     options.mapper.bundle_adjustment.ceres.solver_options.max_num_iterations = 25
     options.mapper.skip_retriangulation = True
+    options.mapper.refine_sensor_from_rig = False
+    if len(problem.setup.lenses) == len(problem.photos):
+        options.mapper.bundle_adjustment.refine_focal_length = False
+        options.mapper.bundle_adjustment.refine_extra_params = False
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "database.db")
         with pycolmap.Database.open(path) as database:
             fill_database(database, problem)
         pycolmap.calibrate_view_graph(path)
-        return list(pycolmap.global_mapping(path, folder, folder, options).values())
+        models = list(pycolmap.global_mapping(path, folder, folder, options).values())
+    known = {problem.groups[photo]: photo for photo in problem.setup.lenses}
+    for model in models:  # this mapper cannot hold some lenses and refine others
+        for camera_id in filter(model.exists_camera, known):
+            model.camera(camera_id).params = problem.camera_of(known[camera_id]).params
+    return models

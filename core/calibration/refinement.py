@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pycolmap
@@ -19,13 +19,25 @@ _MAX_PRINCIPAL_SHIFT = 0.03  # of the diagonal
 _MIN_EVIDENCE = 60.0  # drop in cost per added parameter, in units of the cost of one residual
 
 
+class Held(NamedTuple):
+    """The ids of the cameras whose intrinsics, and whose poses in their rigs, no adjustment may change."""
+
+    lenses: frozenset[int] = frozenset()
+    mounts: frozenset[int] = frozenset()
+
+
+NOTHING_HELD = Held()
+
+
 def _pixel_scale(reconstruction: Reconstruction) -> float:
     """Features are found at a bounded size, so in large photos their errors are larger in pixels."""
     diagonals = [math.hypot(camera.width, camera.height) for camera in reconstruction.cameras.values()]
     return max(1.0, float(np.median(diagonals)) / _REFERENCE_DIAGONAL_PX)
 
 
-def adjust(reconstruction: Reconstruction, iterations: int, principal_point: bool = False) -> float:
+def adjust(
+    reconstruction: Reconstruction, iterations: int, principal_point: bool = False, held: Held = NOTHING_HELD
+) -> float:
     """Robust bundle adjustment. Returns the cost per residual."""
     options = pycolmap.BundleAdjustmentOptions(refine_principal_point=principal_point, print_summary=False)
     options.ceres.loss_function_type = pycolmap.LossFunctionType.CAUCHY
@@ -35,22 +47,36 @@ def adjust(reconstruction: Reconstruction, iterations: int, principal_point: boo
     solver = options.ceres.solver_options
     solver.max_num_iterations, solver.function_tolerance, solver.num_threads = iterations, 1e-3, CORES
     solver.initial_trust_region_radius = 1e7  # the start is close, so damping only slows the weak directions
-    config = pycolmap.BundleAdjustmentConfig()
-    for image_id in reconstruction.reg_image_ids():
-        config.add_image(image_id)
-    config.fix_gauge(pycolmap.BundleAdjustmentGauge.TWO_CAMS_FROM_WORLD)
-    summary = pycolmap.create_default_bundle_adjuster(options, config, reconstruction).solve()
+    summary = pycolmap.create_default_bundle_adjuster(options, _config(reconstruction, held), reconstruction).solve()
     return float(summary.ceres_summary.final_cost / max(summary.num_residuals, 1))
 
 
-def with_best_principal_point(reconstruction: Reconstruction) -> tuple[Reconstruction, bool]:
+def _config(reconstruction: Reconstruction, held: Held) -> Any:
+    config, scaled_frame = pycolmap.BundleAdjustmentConfig(), None
+    for image in map(reconstruction.image, reconstruction.reg_image_ids()):
+        config.add_image(image.image_id)
+        if image.camera_id in held.lenses:
+            config.set_constant_cam_intrinsics(image.camera_id)
+        if image.camera_id in held.mounts:
+            config.set_constant_sensor_from_rig_pose(sensor := image.camera.sensor_id)
+            if image.num_points3D and np.linalg.norm(image.frame.rig.sensor_from_rig(sensor).translation) > 1e-9:
+                scaled_frame = image.frame_id
+    if scaled_frame is None:
+        config.fix_gauge(pycolmap.BundleAdjustmentGauge.TWO_CAMS_FROM_WORLD)
+    else:  # the baseline gives the scale, and a second fixed camera would fight it
+        config.set_constant_rig_from_world_pose(scaled_frame)
+    return config
+
+
+def with_best_principal_point(reconstruction: Reconstruction, held: Held = NOTHING_HELD) -> tuple[Reconstruction, bool]:
     """Free the principal point if enough photos share each camera and the data clearly ask for a small shift."""
-    cost = adjust(reconstruction, 10)
-    shared_by = Counter(reconstruction.image(image_id).camera_id for image_id in reconstruction.reg_image_ids())
-    if min(shared_by.values()) < _MIN_PHOTOS_FOR_PRINCIPAL_POINT:
+    cost = adjust(reconstruction, 10, held=held)
+    cameras = (reconstruction.image(image_id).camera_id for image_id in reconstruction.reg_image_ids())
+    shared_by = Counter(camera_id for camera_id in cameras if camera_id not in held.lenses)
+    if min(shared_by.values(), default=0) < _MIN_PHOTOS_FOR_PRINCIPAL_POINT:
         return reconstruction, False
     trial = copy.deepcopy(reconstruction)
-    evidence = (1 - adjust(trial, 10, principal_point=True) / cost) * trial.compute_num_observations() / len(shared_by)
+    evidence = (1 - adjust(trial, 10, True, held) / cost) * trial.compute_num_observations() / len(shared_by)
     plausible = all(_principal_shift(trial.camera(camera_id)) < _MAX_PRINCIPAL_SHIFT for camera_id in shared_by)
     return (trial, True) if plausible and evidence > _MIN_EVIDENCE else (reconstruction, False)
 
@@ -75,7 +101,7 @@ def sharing_misfit(reconstruction: Reconstruction) -> float:
     return 1 - adjust(separate, 5) / adjust(reconstruction, 0)
 
 
-def complete(reconstruction: Reconstruction, cache: Any, principal_point: bool) -> None:
+def complete(reconstruction: Reconstruction, cache: Any, principal_point: bool, held: Held = NOTHING_HELD) -> None:
     """Triangulate all the matches in `cache`, adjust, and drop what still does not fit."""
     max_error_px = _MAX_ERROR_PX * _pixel_scale(reconstruction)
     mapper = pycolmap.IncrementalMapper(cache)
@@ -86,7 +112,7 @@ def complete(reconstruction: Reconstruction, cache: Any, principal_point: bool) 
         mapper.triangulate_image(options, image_id)
     mapper.complete_and_merge_tracks(options)
     mapper.observation_manager.filter_all_points3D(1.5 * max_error_px, _MIN_ANGLE_DEG)
-    adjust(reconstruction, 5, principal_point)
+    adjust(reconstruction, 5, principal_point, held)
     mapper.observation_manager.filter_all_points3D(max_error_px, _MIN_ANGLE_DEG)
     mapper.end_reconstruction(False)
     reconstruction.update_point_3d_errors()

@@ -11,7 +11,8 @@ from scenewright.core.calibration.database import Problem, database_cache
 from scenewright.core.calibration.frame import move_to_standard_frame
 from scenewright.core.calibration.mappers import map_globally, map_incrementally
 from scenewright.core.calibration.refinement import complete, sharing_misfit, with_best_principal_point
-from scenewright.core.calibration.seeding import Seed
+from scenewright.core.calibration.rigging import fitted_together, loose_sensors, scale_to_metres
+from scenewright.core.calibration.seeding import Seed, poses_of
 from scenewright.core.calibration.thinning import thinned
 from scenewright.core.calibration.ties import joined_by_ties
 from scenewright.core.formats.colmap import Reconstruction
@@ -20,6 +21,7 @@ from scenewright.core.options import CalibrationOptions, Intrinsics, Mapper
 from scenewright.core.progress import Reporter
 from scenewright.core.scene.matches import MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
+from scenewright.core.scene.rig import Setup
 
 _MAX_SHARING_MISFIT = 0.2
 _MIN_POINTS = 15
@@ -46,18 +48,26 @@ class Rough:
 
 
 def solve_roughly(
-    photos: list[Photo], graph: MatchGraph, options: CalibrationOptions, reporter: Reporter, seed: Seed | None = None
+    photos: list[Photo],
+    graph: MatchGraph,
+    setup: Setup,
+    options: CalibrationOptions,
+    reporter: Reporter,
+    seed: Seed | None = None,
 ) -> Rough:
     """A seed's cameras also say whether intrinsics are shared."""
-    groups = camera_groups(photos, shared=options.intrinsics is not Intrinsics.PER_PHOTO)
-    if seed and len({each.camera.camera_id for each in seed.values()}) > len({groups[photo] for photo in seed}):
-        groups = camera_groups(photos, shared=False)
+    shared = options.intrinsics is not Intrinsics.PER_PHOTO
+    problem = Problem(photos, camera_groups(photos, shared, setup), options.lens, graph, setup)
+    if seed and _is_per_photo(seed, problem):
+        problem = _separated(problem)
     if not graph.matches:
-        return Rough(Problem(photos, groups, options.lens, graph), [])
-    problem = Problem(photos, groups, options.lens, thinned(graph))
-    rough = Rough(problem, _rough_models(problem, options.mapper, reporter, seed))
+        return Rough(problem, [])
+    if seed and any(each.camera.model != problem.camera_of(photo).model for photo, each in seed.items()):
+        seed = None
+    rough = _with_rigs(replace(problem, graph=thinned(graph)), options.mapper, reporter, seed)
     if (
         _may_separate(rough, options)
+        and setup.is_empty
         and not seed
         and rough.fits
         and sharing_misfit(rough.models[0]) > _MAX_SHARING_MISFIT
@@ -78,15 +88,36 @@ def finish(rough: Rough, graph: MatchGraph, ties: Mapping[Pair, Array], reporter
     """Refine the models in place with all of `graph`, largest first. `ties` are its matches that a person placed."""
     if not rough.fits:
         return []
+    setup, held = rough.problem.setup, rough.problem.held
+    for rig, sensor in loose_sensors(setup):
+        reporter.notice(
+            f"Rig {rig.name}: {sensor.name} does not move as one with {rig.sensors[0].name}, or shares no model with "
+            "it, so its photos are placed one by one."
+        )
     cache = database_cache(replace(rough.problem, graph=graph))
     for model, principal_point in reporter.track("Refining", rough.fits, len(rough.fits)):
-        complete(model, cache, principal_point)
+        complete(model, cache, principal_point, held)
     finished = [model for model in rough.models if model.num_points3D() >= _MIN_POINTS]
-    finished = sorted(joined_by_ties(finished, cache, ties), key=lambda model: -model.num_reg_images())
+    finished = sorted(joined_by_ties(finished, cache, ties, held), key=lambda model: -model.num_reg_images())
     for model in finished:
         _colour_points(model, graph)
         move_to_standard_frame(model, rough.problem.photos)
+        scale_to_metres(model, setup)
     return finished
+
+
+def _with_rigs(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Seed | None = None) -> Rough:
+    """Sensors with no pose in their rig are first placed freely. That shows their poses, and seeds a second solve."""
+    if seed and problem.setup.rigs:
+        setup, seed = fitted_together(problem.setup, seed)
+        problem = replace(problem, setup=setup)
+    rough = Rough(problem, _rough_models(problem, mapper, reporter, seed))
+    if rough.fits and (loose := loose_sensors(problem.setup)):
+        setup, seed = fitted_together(problem.setup, poses_of(rough.models[0]))
+        if len(loose_sensors(setup)) < len(loose):
+            problem = replace(problem, setup=setup)
+            return Rough(problem, _rough_models(problem, Mapper.INCREMENTAL, reporter, seed))
+    return rough
 
 
 def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Seed | None = None) -> list[RoughModel]:
@@ -95,19 +126,29 @@ def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Se
     for model in sorted(models, key=lambda model: -model.num_reg_images()):
         # A false start can leave a model whose photos are all in a larger one.
         if model.num_points3D() >= _MIN_POINTS and not placed.issuperset(model.reg_image_ids()):
-            kept.append(with_best_principal_point(model))
+            kept.append(with_best_principal_point(model, problem.held))
             placed.update(model.reg_image_ids())
     return kept
 
 
+def _is_per_photo(seed: Seed, problem: Problem) -> bool:
+    """Photos that could share intrinsics each have their own in the seed."""
+    free = seed.keys() - problem.setup.lenses.keys() - problem.setup.sensor_of.keys()
+    cameras = {seed[photo].camera.camera_id for photo in free}
+    return len(free) == len(cameras) > len({problem.groups[photo] for photo in free})
+
+
 def _may_separate(rough: Rough, options: CalibrationOptions) -> bool:
-    return options.intrinsics is Intrinsics.AUTO and max(rough.problem.groups) < len(rough.problem.photos)
+    return options.intrinsics is Intrinsics.AUTO and rough.problem.groups != _separated(rough.problem).groups
+
+
+def _separated(problem: Problem) -> Problem:
+    return replace(problem, groups=camera_groups(problem.photos, shared=False, setup=problem.setup))
 
 
 def _separate_if_placing(share: float, rough: Rough, options: CalibrationOptions, reporter: Reporter) -> Rough:
     """Give each photo its own intrinsics, if that places at least this share of the photos that sharing did."""
-    problem = replace(rough.problem, groups=camera_groups(rough.problem.photos, shared=False))
-    separate = Rough(problem, _rough_models(problem, options.mapper, reporter))
+    separate = _with_rigs(_separated(rough.problem), options.mapper, reporter)
     if not separate.fits or separate.largest < share * rough.largest:
         return rough
     reporter.notice("Photos that seemed to share a camera fit much better apart, so each has its own intrinsics.")

@@ -11,7 +11,7 @@ import numpy as np
 import pycolmap
 
 from scenewright.core.arrays import Array
-from scenewright.core.calibration.refinement import complete
+from scenewright.core.calibration.refinement import Held, complete
 from scenewright.core.calibration.resection import resect
 from scenewright.core.calibration.seeding import Posed, Seed, plant, poses_of
 from scenewright.core.formats.colmap import Reconstruction
@@ -23,7 +23,9 @@ _NEIGHBOURS = 3
 _WAYS = np.vstack([np.eye(3), -np.eye(3)])
 
 
-def joined_by_ties(models: list[Reconstruction], cache: Any, ties: Mapping[Pair, Array]) -> list[Reconstruction]:
+def joined_by_ties(
+    models: list[Reconstruction], cache: Any, ties: Mapping[Pair, Array], held: Held
+) -> list[Reconstruction]:
     """`ties` holds, for a pair, (N, 4) pixels in its first photo and its second. Models come largest first."""
     models, waiting = list(models), dict(ties)
     while pair := next((pair for pair in waiting if len(set(_homes(models, pair))) == 2), None):
@@ -36,8 +38,8 @@ def joined_by_ties(models: list[Reconstruction], cache: Any, ties: Mapping[Pair,
         camera = (knower if knower.exists_camera(camera_id) else cache).camera(camera_id)
         if added := _placed(guest, camera, pair[1 - side], pixels[:, 1 - side], points, host_pose):
             models[homes[side]] = merged = pycolmap.Reconstruction()
-            plant(merged, cache, added | poses_of(host))
-            complete(merged, cache, principal_point=False)
+            plant(merged, cache, added | poses_of(host), held)
+            complete(merged, cache, principal_point=False, held=held)
             models = [model for model in models if model is not guest]
     return models
 

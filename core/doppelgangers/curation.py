@@ -22,6 +22,7 @@ from scenewright.core.progress import Reporter
 from scenewright.core.scene.matches import MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.review import PairState, PairTable, Review
+from scenewright.core.scene.rig import Setup
 
 _SMALL_SHIFT = 0.05
 _MAX_UNTESTED_CONFLICT = 0.2
@@ -39,6 +40,7 @@ class Curation:
     ties: Mapping[Pair, Array] = field(default_factory=dict)
     """(N, 4) pixels. The graph already holds them as matches."""
     place_anew: frozenset[int] = frozenset()
+    setup: Setup = field(default_factory=Setup)
 
     def evidence(self) -> Evidence:
         usable = {
@@ -90,7 +92,7 @@ def _extended(findings: Findings, used: Array, options: CalibrationOptions, repo
     shifts = [move.shift for link, move in findings.moves.items() if added[link]]
     bends = (added & contradicts).any() or max(shifts, default=0) > _SMALL_SHIFT
     seed = poses_of(trial.models[0]) if trial.fits and not bends else None
-    return solve_roughly(links.photos, links.subgraph(used), options, reporter, seed)
+    return solve_roughly(links.photos, links.subgraph(used), trial.problem.setup, options, reporter, seed)
 
 
 def _respects_backbone(findings: Findings, rough: Rough) -> bool:
@@ -114,7 +116,8 @@ def _findings(
     def solve_trial(backbone: Backbone, earlier: Rough | None) -> Rough:
         model = earlier.models[0] if earlier else previous
         seed = _intact_part(model, backbone, curation.place_anew) if model else None
-        return solve_roughly(curation.photos, backbone.links.subgraph(backbone.follows), options, reporter, seed)
+        graph = backbone.links.subgraph(backbone.follows)
+        return solve_roughly(curation.photos, graph, curation.setup, options, reporter, seed)
 
     reporter.progress("Looking for look-alikes", 0.0)
     return detect(curation.evidence(), solve_trial)

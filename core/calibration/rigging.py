@@ -1,0 +1,77 @@
+"""Fits rigs and placed cameras to each other: the sensors' poses from the cameras, the cameras' scale from the rigs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pycolmap
+
+from scenewright.core.arrays import Array
+from scenewright.core.calibration.seeding import Posed, Seed, poses_of
+from scenewright.core.formats.colmap import Reconstruction
+from scenewright.core.scene.rig import Rig, Sensor, Setup
+
+_MAX_FRAMES = 200
+_MAX_WOBBLE = 0.035  # radians, or the same share of the cameras' spread
+
+
+def fitted_together(setup: Setup, seed: Seed) -> tuple[Setup, Seed]:
+    """The seed in metres if baselines are known, and a pose for each sensor that it shows to move with its rig."""
+    if scale := _metres_per_unit(setup, seed):
+        seed = {
+            photo: Posed(camera, pycolmap.Rigid3d(pose.rotation, scale * pose.translation))
+            for photo, (camera, pose) in seed.items()
+        }
+    rigs = [
+        replace(rig, sensors=[rig.sensors[0], *(_mounted(rig, sensor, seed) for sensor in rig.sensors[1:])])
+        for rig in setup.rigs
+    ]
+    return replace(setup, rigs=rigs), seed
+
+
+def loose_sensors(setup: Setup) -> list[tuple[Rig, Sensor]]:
+    return [(rig, sensor) for rig in setup.rigs for sensor in rig.sensors if sensor.sensor_from_rig is None]
+
+
+def scale_to_metres(model: Reconstruction, setup: Setup) -> None:
+    """About the origin. A model that holds no known baseline stays as it is."""
+    if setup.is_metric and (scale := _metres_per_unit(setup, poses_of(model))):
+        model.transform(pycolmap.Sim3d(scale * np.eye(4)[:3]))
+
+
+def _metres_per_unit(setup: Setup, seed: Seed) -> float | None:
+    lengths = [
+        (metres, np.median(np.linalg.norm(poses[:, :, 3], axis=1)))
+        for rig in setup.rigs
+        for sensor, metres in rig.known_offsets()
+        if len(poses := _relative_poses(rig, sensor, seed))
+    ]
+    true, found = np.reshape(lengths, (-1, 2)).sum(axis=0)
+    return float(true / found) if found else None
+
+
+def _relative_poses(rig: Rig, sensor: Sensor, seed: Seed) -> Array:
+    """`sensor_from_rig` (N, 3, 4), as frames spread over the capture have it."""
+    pairs = [(photo, rig.sensors[0].photos.get(frame, -1)) for frame, photo in sensor.photos.items()]
+    pairs = [(own, first) for own, first in pairs if own in seed and first in seed]
+    return np.array(
+        [
+            (seed[own].cam_from_world * seed[first].cam_from_world.inverse()).matrix()
+            for own, first in pairs[:: 1 + len(pairs) // _MAX_FRAMES]
+        ]
+    )
+
+
+def _mounted(rig: Rig, sensor: Sensor, seed: Seed) -> Sensor:
+    if sensor.held:
+        return sensor
+    if not len(poses := _relative_poses(rig, sensor, seed)):
+        return replace(sensor, sensor_from_rig=None)
+    usual = np.eye(4)
+    usual[:3] = np.median(poses, axis=0)
+    left, _, right = np.linalg.svd(usual[:3, :3])
+    usual[:3, :3] = left @ right
+    centres = np.array([posed.cam_from_world.inverse().translation for posed in seed.values()])
+    turns = np.linalg.norm(poses[:, :, :3] - usual[:3, :3], axis=(1, 2)) / np.sqrt(2)
+    shifts = np.linalg.norm(poses[:, :, 3] - usual[:3, 3], axis=1) / np.linalg.norm(centres.std(axis=0))
+    is_rigid = np.median(np.maximum(turns, shifts)) < _MAX_WOBBLE
+    return replace(sensor, sensor_from_rig=usual if is_rigid else None)

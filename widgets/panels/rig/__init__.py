@@ -1,0 +1,1 @@
+"""Known intrinsics and rigs."""
