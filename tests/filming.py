@@ -23,7 +23,9 @@ def pan(offsets, size=(320, 180)):
     return [np.ascontiguousarray(wall[:, int(at) : int(at) + size[0]]) for at in offsets]
 
 
-def film(path, pictures, times_s=None, codec="libx264", pixel_format="yuv420p", rotation=0, tags=None, **options):
+def film(
+    path, pictures, times_s=None, codec="libx264", pixel_format="yuv420p", rotation=0, tags=None, sound=False, **options
+):
     """30 frames a second, unless their times are given. An MP4's index comes first, as on a cut-off download."""
     layout = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
     with av.open(str(path), "w", options=layout) as container:
@@ -31,6 +33,7 @@ def film(path, pictures, times_s=None, codec="libx264", pixel_format="yuv420p", 
         quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, 30, {"crf": "16", "preset": "ultrafast"} | quiet | options)
         stream.pix_fmt, stream.codec_context.time_base = pixel_format, Fraction(1, 3000)
+        audio = container.add_stream("aac", 32000, layout="mono") if sound else None
         if rotation:
             stream.set_display_rotation(rotation)
         for number, picture in enumerate(pictures):
@@ -39,6 +42,11 @@ def film(path, pictures, times_s=None, codec="libx264", pixel_format="yuv420p", 
                 stream.width, stream.height = frame.width, frame.height
             frame.pts, frame.time_base = round(3000 * (times_s[number] if times_s else number / 30)), Fraction(1, 3000)
             container.mux(stream.encode(frame))
+            if audio:
+                noise = np.random.default_rng(number).uniform(-1, 1, (1, 1024)).astype(np.float32)
+                samples = av.AudioFrame.from_ndarray(noise, "fltp", "mono")
+                samples.sample_rate, samples.pts = 32000, 1024 * number
+                container.mux(audio.encode(samples))
         container.mux(stream.encode())
     return path
 

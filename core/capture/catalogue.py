@@ -62,9 +62,12 @@ class Catalogue:
         source = self._source(folder)
         self.by_name.update({photo.name: replace(photo, source=source) for photo in photos})
 
-    def remove(self, digests: set[str]) -> None:
-        if digests:
-            self.by_name = {name: photo for name, photo in self.by_name.items() if photo.digest not in digests}
+    def remove(self, photos: list[Photo]) -> None:
+        """Forget whatever has the content or the path of one of these."""
+        if photos:
+            gone = {key for photo in photos for key in (photo.digest, self.path_of(photo))}
+            kept = (photo for photo in self.by_name.values() if gone.isdisjoint((photo.digest, self.path_of(photo))))
+            self.by_name = {photo.name: photo for photo in kept}
 
     def skip(self, problems: Iterable[str]) -> None:
         self.skipped = list(dict.fromkeys([*self.skipped, *problems]))

@@ -1,7 +1,9 @@
 """Writes the photos of a panorama or a video, once."""
 
 import hashlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 from itertools import chain
@@ -19,13 +21,13 @@ from scenewright.core.errors import InputError
 from scenewright.core.formats.images import read_image
 from scenewright.core.formats.telemetry import Track, read_track, track_of
 from scenewright.core.progress import Reporter
-from scenewright.core.project.slots import key_of
 from scenewright.core.scene.photo import Photo
 
 if TYPE_CHECKING:  # panoramas need no FFmpeg
     from scenewright.core.formats.video import Frame, Video
 
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 95]
+_WRITERS = 3
 _LOOK_AT_S = (0.0, 1.0, 2.0)  # a video may fade in
 
 
@@ -51,11 +53,16 @@ def cut_video(media: Media, origin: Origin, reporter: Reporter) -> Cut:
         if options.projection is Projection.AUTO:
             panorama = video.is_spherical(first) or (is_two_to_one(*size) and _wraps_round(path))
         picker = Picker(options, video.luma, panorama)
-        for frame in picker.pick(chain([first], frames)):
+
+        def write(frame: "Frame") -> list[Photo]:
             name, file = (f"{folder}/{frame.number:06}" for folder in (origin.name, origin.folder))
-            whole = Photo(key_of(origin.id, frame.number)[:16], name, 0, file, "", 0, 0, time_s=frame.time_s)
-            pixels = video.pixels(frame)
-            photos += _faces(media, origin, whole, pixels, WHOLE_SPHERE) if panorama else [_write(media, whole, pixels)]
+            whole = Photo(f"{origin.id}-{frame.number:06}", name, 0, file, "", 0, 0, time_s=frame.time_s)
+            if panorama:
+                return list(_faces(media, origin, whole, video.pixels(frame), WHOLE_SPHERE))
+            return [_write(media, whole, video.pixels(frame))]
+
+        for written in _beside_decoding(write, picker.pick(chain([first], frames))):
+            photos += written
             if len(photos) > MAX_PHOTOS:
                 raise InputError(f"{path}: gives more than the limit of {MAX_PHOTOS:,} photos; pick fewer frames")
         if not photos:
@@ -63,6 +70,17 @@ def cut_video(media: Media, origin: Origin, reporter: Reporter) -> Cut:
         media.keep_frame_log(origin, picker.log)
         track = _track(origin, video)
         return Cut(origin, [_in_time_and_place(photo, video, track) for photo in photos], video.problems)
+
+
+def _beside_decoding(write: Callable[["Frame"], list[Photo]], frames: Iterator["Frame"]) -> Iterator[list[Photo]]:
+    """The decoder need not wait for a frame to be written, but only a few are held: one may take 100 MB."""
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        running: deque[Future[list[Photo]]] = deque()
+        for frame in frames:
+            running.append(pool.submit(write, frame))
+            while running and (running[0].done() or len(running) > _WRITERS):
+                yield running.popleft().result()
+        yield from (each.result() for each in running)
 
 
 def _with_progress(video: "Video", end_s: float, reporter: Reporter) -> Iterator["Frame"]:
@@ -107,7 +125,7 @@ def _faces(media: Media, origin: Origin, whole: Photo, pixels: Array, latitudes:
         raise InputError(f"{origin.path}: {error}") from None
     for slot, face in splitter.split(pixels, whole.id):
         name, file = f"{whole.name}_{slot.sensor}", f"{whole.file}_{slot.sensor}"
-        photo = replace(whole, id=key_of(whole.id, slot.sensor)[:16], name=name, file=file, orientation=1)
+        photo = replace(whole, id=f"{whole.id}-{slot.sensor}", name=name, file=file, orientation=1)
         yield _write(media, replace(photo, focal_px=slot.focal_px, rig_slot=slot), face)
 
 

@@ -20,7 +20,8 @@ class ViewTracker:
     def __init__(self, panorama: bool) -> None:
         self._panorama, self._view_px = panorama, _PANORAMA_VIEW_PX if panorama else _VIEW_PX
         self._first = self._last = np.zeros((0, 0), np.uint8)
-        self._from = self._now = np.zeros((0, 2), np.float32)
+        self._from: Array = np.zeros((0, 2), np.float32)
+        self._now = self._from
         self._corners = 0
 
     def moved(self, luma: Array) -> float:

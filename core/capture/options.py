@@ -45,6 +45,9 @@ class CaptureOptions:
     """How far a face reaches from the horizon: up towards the sky, and down towards the operator."""
 
     def __post_init__(self) -> None:
+        if self.projection not in list(Projection):
+            raise InputError(f"projection must be one of {', '.join(Projection)}, not {self.projection}")
+        object.__setattr__(self, "projection", Projection(self.projection))
         for name, (low, high) in LIMITS.items():
             if not low <= (value := getattr(self, name)) <= high:
                 raise InputError(f"{name.split('_deg')[0]} must be from {low:,.10g} to {high:,.10g}, not {value:g}")

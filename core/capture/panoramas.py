@@ -14,6 +14,7 @@ Latitudes = tuple[float, float]
 """Of a panorama's top and bottom edges, in degrees."""
 WHOLE_SPHERE: Latitudes = (90.0, -90.0)
 _SAMPLED = 5
+_CODEC_NOISE = 0.5  # grey levels
 _TEST_SIZE = (512, 256)
 
 
@@ -40,17 +41,19 @@ def tagged_latitudes(path: Path) -> Latitudes | None:
 def wraps_round(pixels: Array) -> bool:
     """Its left edge carries on from its right, and its top and bottom rows are smeared, as poles are."""
     every = max(1, len(pixels) // _TEST_SIZE[1])
-    grey = pixels[np.r_[0 : len(pixels) : every, -1], :, 1].astype(np.float32)
+    rows = pixels[np.r_[0 : len(pixels) : every, -1], :, :3].astype(np.float32)
 
     def apart(first: Array, second: Array) -> float:
         return float(np.abs(first - second).mean())
 
-    seam = apart(grey[:, 0], grey[:, -1])
-    beside = max(apart(grey[:, 0], grey[:, 1]), apart(grey[:, -2], grey[:, -1]))
-    across = np.median([apart(grey[:, 0], column) for column in grey.T[:: max(1, grey.shape[1] // 16)][2:-1]])
-    detail = np.abs(grey[:, every:] - grey[:, :-every]).mean(axis=1)
+    seam = apart(rows[:, 0], rows[:, -1])
+    beside = max(apart(rows[:, 0], rows[:, 2]), apart(rows[:, -3], rows[:, -1]))  # colour is stored two pixels wide
+    across = np.median(
+        [apart(rows[:, 0], column) for column in rows.swapaxes(0, 1)[:: max(1, rows.shape[1] // 16)][2:-1]]
+    )
+    detail = np.abs(rows[:, every:] - rows[:, :-every]).mean(axis=(1, 2))
     poles, equator = max(detail[0], detail[-1]), detail[len(detail) // 3 : -len(detail) // 3].mean()
-    return bool(seam < min(2.5 * beside + 1, 0.4 * across) and poles < 0.5 * equator)
+    return bool(seam < min(2 * beside + 1, 0.4 * across) and poles < 0.5 * equator + _CODEC_NOISE)
 
 
 def look_like_panoramas(folder: Path, photos: list[Photo]) -> bool:

@@ -11,11 +11,13 @@ from typing import Any
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.sidedata.sidedata import SideDataContainer
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.formats.hdr import HLG, PQ, tone_mapped
+from scenewright.core.formats.unindexed import is_mp4, rescued
 
 MAX_FRAME_PIXELS = 16384 * 8192
 # A playlist in a video's clothing must not make FFmpeg open other files or addresses.
@@ -36,19 +38,31 @@ class Frame:
 @contextmanager
 def open_video(path: Path) -> Iterator["Video"]:
     try:
-        with av.open(f"file:{path}", container_options=_ONLY_VIDEO_FILES, metadata_errors="replace") as container:
-            yield Video(path, container)
+        container, problems = _opened(path)
+        with container:
+            yield Video(path, container, problems)
     except av.FFmpegError as error:
-        with path.open("rb") as stream:
-            is_mp4 = stream.read(8)[4:] == b"ftyp"
-        cut = "the index at its end is missing or damaged, as when a recording or a copy is cut off"
-        raise InputError(f"{path}: {cut if is_mp4 else f'not a video, or damaged ({error.strerror})'}") from None
+        raise InputError(f"{path}: not a video, or damaged ({error.strerror})") from None
+
+
+def _opened(path: Path) -> tuple[Any, list[str]]:
+    try:
+        return av.open(f"file:{path}", container_options=_ONLY_VIDEO_FILES, metadata_errors="replace"), []
+    except av.FFmpegError:
+        if not is_mp4(path):
+            raise
+    if container := rescued(path, _ONLY_VIDEO_FILES):
+        return container, ["is cut off before its index; its frames were rescued, but not their true times or rotation"]
+    raise InputError(
+        f"{path}: is cut off before its index, or damaged; "
+        "to rescue its frames, put a whole video from the same camera and mode in its folder"
+    )
 
 
 class Video:
     """Ask for its `frames` once. `subtitles` and `problems` are complete after the last."""
 
-    def __init__(self, path: Path, container: Any) -> None:
+    def __init__(self, path: Path, container: Any, problems: list[str]) -> None:
         self.path, self._container, self._stream = path, container, container.streams.best("video")
         if self._stream is None or self._stream.codec_context is None:
             raise InputError(f"{path}: holds no video that can be decoded")
@@ -58,9 +72,9 @@ class Video:
         self._stream.thread_type = "AUTO"
         self._stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         self._tags = {key.lower().rpartition(".")[2]: value for key, value in container.metadata.items()}
-        self._to_rgb, self._to_grey = VideoReformatter(), VideoReformatter()
+        self._to_grey, self._pixel_aspect = VideoReformatter(), min(4, self._stream.sample_aspect_ratio or 1)
         self.subtitles: list[tuple[float, str]] = []
-        self.problems: list[str] = []
+        self.problems = problems
         self._damaged = 0
         self._read_s = 0.0
 
@@ -122,7 +136,8 @@ class Video:
                     if is_video or not own_length:
                         self._read_s = max(self._read_s, (stamp + (packet.duration or 0)) * tick_s - start_s)
                     if not is_video and packet.stream.type == "subtitle":
-                        self.subtitles.append((stamp * tick_s - start_s, bytes(packet)[2:].decode("ascii", "ignore")))
+                        text = bytes(packet)[2 * self._container.format.name.startswith("mov") :]  # after its length
+                        self.subtitles.append((stamp * tick_s - start_s, text.decode("ascii", "ignore")))
                 if is_video and packet.is_corrupt:
                     self._damaged += 1
                 elif is_video and packet.size:
@@ -142,18 +157,25 @@ class Video:
         return rows[:, : plane.width]
 
     def pixels(self, frame: Frame) -> Array:
-        """As a player shows it: sRGB bytes, upright, with square pixels. Of a stereo video, the left eye's."""
+        """As a player shows it: sRGB bytes, upright, with square pixels. Of a stereo video, the left eye's.
+
+        Any thread may call this.
+        """
         decoded = frame.decoded
         is_hdr = decoded.color_trc in (HLG, PQ)
         untagged_hd = decoded.colorspace == _UNSPECIFIED and min(decoded.width, decoded.height) >= _HD_LINES
-        pixels: Array = self._to_rgb.reformat(
-            decoded,
-            width=round(decoded.width * min(4, self._stream.sample_aspect_ratio or 1)),
-            format="rgb48le" if is_hdr else "rgb24",
-            src_colorspace="ITU709" if untagged_hd else None,
-            src_color_range=decoded.color_range,
-            threads=1,
-        ).to_ndarray()
+        pixels: Array = (
+            VideoReformatter()
+            .reformat(
+                decoded,
+                width=round(decoded.width * self._pixel_aspect),
+                format="rgb48le" if is_hdr else "rgb24",
+                src_colorspace=Colorspace.ITU709 if untagged_hd else None,
+                src_color_range=decoded.color_range,
+                threads=1,
+            )
+            .to_ndarray()
+        )
         if is_hdr:
             pixels = tone_mapped(pixels, decoded.color_trc)
         (packing,) = _side_data(decoded, "STEREO3D", "i") or (0,)
@@ -170,7 +192,7 @@ class Video:
 
 def _side_data(decoded: av.VideoFrame, name: str, layout: str) -> tuple[int, ...]:
     # Not `decoded.side_data`: that ties the frame into a cycle, which keeps its pixels until the collector runs.
-    found = av.sidedata.sidedata.SideDataContainer(decoded).get(name)
+    found = SideDataContainer(decoded).get(name)
     return struct.unpack_from(layout, bytes(found)) if found else ()
 
 

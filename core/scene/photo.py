@@ -24,7 +24,7 @@ class Photo:
     """Sizes, and all pixel coordinates elsewhere, are those of the picture once `orientation` has turned it."""
 
     id: str
-    """Stays the same when the file moves or changes."""
+    """Stays the same when the file moves or changes. Those cut from one file start alike, up to a dash."""
     name: str
     source: int
     """Which of the project's source folders holds it."""

@@ -15,7 +15,7 @@ from scenewright.core.capture.media import Cut, Media, Origin
 from scenewright.core.capture.options import CaptureOptions
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import read_image
-from scenewright.core.graph.sequences import Sequence, parse_time
+from scenewright.core.graph.sequences import Role, Sequence, parse_time
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.decisions import Changes
@@ -44,7 +44,7 @@ class SequenceReport:
     panoramas: int
     excluded: int
     with_gps: int
-    role: str | None
+    role: Role | None
     captured: str | None
     appearance: str
     dropped: dict[str, int]
@@ -54,10 +54,13 @@ class SequenceReport:
     """If its photos were cut from videos or panoramas."""
 
     @property
-    def facts(self) -> list[str]:
+    def counts(self) -> list[str]:
         counts = [(self.panoramas, "panoramas"), (self.excluded, "excluded"), (self.with_gps, "with GPS")]
-        numbers = [f"{self.photos:,} photo{'s' * (self.photos != 1)}", *(f"{n:,} {kind}" for n, kind in counts if n)]
-        return [*numbers, *filter(None, (self.role, self.captured, self.appearance))]
+        return [f"{self.photos:,} photo{'s' * (self.photos != 1)}", *(f"{n:,} {kind}" for n, kind in counts if n)]
+
+    @property
+    def facts(self) -> list[str]:
+        return [*self.counts, *filter(None, (self.role, self.captured, self.appearance))]
 
     @property
     def notes(self) -> list[str]:
@@ -139,14 +142,16 @@ class Capture:
     def frames(self, sequence: Sequence, reporter: Reporter = SILENT) -> list[FrameReport]:
         """Its photos, and for a video the dropped frames too, in order."""
         places, excluded = sequence.photos.tolist(), self.project.decisions.of(EXCLUDED)
-        frames = [
-            FrameReport(photo.name, photo.time_s, *figures, "excluded" if excluded.get(photo.id) else Fate.KEPT.words)
-            for at, figures in zip(places, reporter.map("Measuring", self.measure, places), strict=True)
-            for photo in [self.project.photos[at]]
-        ]
+        frames = []
+        for at, (sharpness, brightness) in zip(places, reporter.map("Measuring", self.measure, places), strict=True):
+            photo = self.project.photos[at]
+            state = "excluded" if excluded.get(photo.id) else Fate.KEPT.words
+            frames.append(FrameReport(photo.name, photo.time_s, sharpness, brightness, state))
         if video := self.video_of(sequence):
-            columns = (column.tolist() for column in vars(self.frame_log(video)).values())
-            frames += (FrameReport("", *row, Fate(fate).words) for *row, fate in zip(*columns, strict=True) if fate)
+            rows = zip(*(column.tolist() for column in vars(self.frame_log(video)).values()), strict=True)
+            frames += (
+                FrameReport("", time, sharp, bright, Fate(fate).words) for time, sharp, bright, fate in rows if fate
+            )
             frames.sort(key=lambda frame: frame.time_s or 0)
         return frames
 
@@ -172,9 +177,10 @@ class Capture:
         except InputError:
             return None, None
 
-    def gps(self, sequence: Sequence) -> Array:
-        """(N, 3), with NaN for the photos that have none."""
-        return np.array([self.project.photos[at].gps or (np.nan,) * 3 for at in sequence.photos.tolist()])
+    def track(self, sequence: Sequence) -> tuple[Array, Array]:
+        """The positions (N, 3) of its photos that have one, and those photos."""
+        placed = {at: gps for at in sequence.photos.tolist() if (gps := self.project.photos[at].gps)}
+        return np.array(list(placed.values())), np.array(list(placed), np.int64)
 
     def time_changes(self, sequences: Iterable[Sequence], typed: str) -> Changes:
         """No text goes back to what the files say."""

@@ -91,7 +91,9 @@ class Footage:
                 panoramas += alike
             else:
                 flat += (photo.file for photo in alike)
-        self._catalogue.remove({photo.digest for photo in panoramas})
+        self._catalogue.remove(panoramas)
+        for replaced in filter(None, (self._by_path.get(folder / file) for file in flat if self._by_path)):
+            self._forget(replaced.id)
         return sorted(flat), panoramas
 
     def _is_kept_whole(self, photo: Photo) -> bool:
@@ -115,7 +117,9 @@ class Footage:
                 self._catalogue.skip([describe(error)])
             else:
                 used |= self._cut([origin] if origin else [])
-        return any([self._add_track(folder, file) for file in telemetry.values()]) or used
+        for file in telemetry.values():
+            used |= self._add_track(folder, file)
+        return used
 
     def _add_track(self, folder: Path, file: str) -> bool:
         """Telemetry that came by itself goes to the video of its name, if the project has one."""

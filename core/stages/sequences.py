@@ -1,5 +1,6 @@
 """A project's sequences, roles, buckets and pair rules, to read and to edit. Every edit is one undoable decision."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -201,8 +202,23 @@ class Labels:
         touched = np.zeros(len(self.ids), bool)
         for sequence in values:
             touched[sequence.photos] = True
-        withdrawn: dict[str, Value | None] = {self.ids[photo]: None for photo in self.anchors(topic) if touched[photo]}
+        withdrawn: dict[str, Value | None] = {key: None for key, at in self._holders(topic).items() if touched[at]}
         return topic.changes(withdrawn | {self.ids[sequence.photos[0]]: value for sequence, value in values.items()})
+
+    def _holders(self, topic: Topic[Any]) -> dict[str, int]:
+        return {key: photo for key in sorted(self.decisions.of(topic)) if (photo := self._holder(key)) is not None}
+
+    def _holder(self, key: str) -> int | None:
+        """The photo with this id. If it was a frame that a new pick left out, the next one of its video stands in."""
+        if key in self.index_of or "-" not in key:
+            return self.index_of.get(key)
+        at = bisect_left(self._sorted_ids, key)
+        near = reversed(self._sorted_ids[max(0, at - 1) : at + 1])
+        return next((self.index_of[each] for each in near if each.partition("-")[0] == key.partition("-")[0]), None)
+
+    @cached_property
+    def _sorted_ids(self) -> list[str]:
+        return sorted(self.ids)
 
     def checked_buckets(self, typed: Iterable[str]) -> tuple[str, ...]:
         names = tuple(sorted(set(map(bucket_name, typed))))
@@ -231,15 +247,15 @@ class Labels:
 
     @cached_property
     def _sequences(self) -> list[Sequence]:
-        follows = {photo: self.index_of.get(key) for photo, key in self.anchors(FOLLOWS).items()}
+        follows = {at: self._holder(self.decisions.of(FOLLOWS)[key]) for key, at in self._holders(FOLLOWS).items()}
         arranged = rearranged(self._proposed, follows)
         number_of = np.zeros(len(self.ids), np.int64)
         for number, sequence in enumerate(arranged):
             number_of[sequence.photos] = number
         chosen: list[dict[str, Any]] = [{} for _ in arranged]
         for field, topic in _BY_FIELD.items():
-            for photo, value in sorted(self.anchors(topic).items(), reverse=True):
-                chosen[number_of[photo]][field] = value
+            for key, photo in sorted(self._holders(topic).items(), key=lambda item: -item[1]):
+                chosen[number_of[photo]][field] = self.decisions.of(topic)[key]
         sequences, uses = [], Counter[str]()
         for sequence, fields in zip(arranged, chosen, strict=True):
             uses[name := fields.get("name", sequence.name)] += 1
