@@ -8,13 +8,14 @@ from PIL import Image
 
 from scenewright.app.cli import main
 from scenewright.core.errors import InputError
+from scenewright.core.graph.features import extract_features
 from scenewright.core.project.masks import Masks
 from scenewright.core.project.project import Project
 from scenewright.core.scene.masks import MASKED, SPARED, MaskKind, Origin
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.mask_import import import_masks
 from scenewright.core.stages.masks import carry_masks, clear_masks, grow_mask, propose_masks, use_masks
-from tests.clip import FRAMES, SIZE, clip_project, loaded, mover, overlap, pattern
+from tests.clip import FRAMES, SIZE, clip_project, frame, loaded, mover, overlap, pattern
 from tests.shoot import ARC, campus, shoot
 
 MOVING, OPERATOR, SKY, GROUND = MaskKind
@@ -104,6 +105,17 @@ def test_a_mask_makes_stale_only_what_honours_it(tmp_path):
     assert (state() == first).all()
 
 
+def test_no_features_are_found_under_a_mask(tmp_path):
+    paint(project := clip_project(tmp_path), SKY, 0, mover(0))
+    masks = Masks(opened := Project.open(project))
+    counts = []
+    for pictures in [], masks.for_features(opened.photos[0]):
+        columns, rows = extract_features(masks.cut_out(frame(0), pictures), SIZE, 4000)[0].pixels.astype(int).T
+        counts.append(mover(0)[rows, columns].sum())
+    assert counts[0] > 20
+    assert counts[1] == 0
+
+
 def test_a_mask_follows_its_thing_and_stops_at_a_painted_one(tmp_path):
     project = clip_project(tmp_path, pan_px=3)
     paint(project, MOVING, 3, mover(3))
@@ -141,10 +153,10 @@ def test_movers_and_the_operator_are_proposed_before_a_moving_camera(tmp_path):
     for index in range(6):
         pose = start.cam_from_world.copy()
         pose[0, 3] += 0.5 * index
-        frame = campus().render(replace(start, cam_from_world=pose))[0].copy()
-        frame[100 + 9 * index :, 280:][:80, :80] = pattern(5, 80, 80)
-        frame[bonnet] = pattern(6, *size)[bonnet]
-        frames[f"f{index}"] = frame
+        pixels = campus().render(replace(start, cam_from_world=pose))[0].copy()
+        pixels[100 + 9 * index :, 280:][:80, :80] = pattern(5, 80, 80)
+        pixels[bonnet] = pattern(6, *size)[bonnet]
+        frames[f"f{index}"] = pixels
     project = shoot(tmp_path, [], **frames)
     propose_masks(project, MOVING, ["f3.jpg"])
     propose_masks(project, OPERATOR)
@@ -180,7 +192,10 @@ def test_text_prompts_run_through_a_tiny_clipseg(tmp_path):
     config = transformers.CLIPSegConfig(
         text_config=tiny | {"vocab_size": 8, "bos_token_id": 0, "eos_token_id": 1},
         vision_config=tiny | {"image_size": 32, "patch_size": 8},
-        **{"projection_dim": 8, "reduce_dim": 8, "extract_layers": [0, 1], "decoder_intermediate_size": 8},
+        projection_dim=8,
+        reduce_dim=8,
+        extract_layers=[0, 1],
+        decoder_intermediate_size=8,
     )
     model, folder, project = transformers.CLIPSegForImageSegmentation(config), tmp_path / "clip", clip_project(tmp_path)
     transformers.CLIPTokenizer({"<|startoftext|>": 0, "<|endoftext|>": 1, "a</w>": 2}, []).save_pretrained(folder)

@@ -11,6 +11,7 @@ from PIL import Image
 from scenewright.app.cli import main
 from scenewright.core.errors import InputError
 from scenewright.core.masking.blur import blurred
+from scenewright.core.masking.private import private_parts, private_things
 from scenewright.core.options import TrainingOptions
 from scenewright.core.project.project import Project
 from scenewright.core.stages import privacy
@@ -60,6 +61,27 @@ def test_blurring_removes_detail_inside_and_touches_nothing_outside(left, top, w
     assert detail_left(image[box], result[box]) < 0.02
     result[box] = image[box]
     assert np.array_equal(result, image)
+
+
+@pytest.mark.parametrize(
+    ("person", "face"),
+    [
+        ((0.4, 0.1, 0.55, 0.9), (0.45, 0.11, 0.5, 0.22)),  # standing
+        ((0.4, 0.1, 0.55, 0.9), (0.45, 0.2, 0.5, 0.3)),  # with arms up
+        ((0.3, 0.5, 0.55, 0.9), (0.3, 0.55, 0.37, 0.7)),  # crouching
+        ((0.1, 0.6, 0.8, 0.8), (0.7, 0.65, 0.8, 0.8)),  # lying
+        ((0.25, 0.1, 0.75, 1.0), (0.41, 0.25, 0.59, 0.62)),  # at a webcam
+        ((0.15, 0.05, 0.85, 1.0), (0.3, 0.3, 0.7, 0.95)),  # in close-up
+        ((0.5, 0.75, 0.62, 1.0), (0.51, 0.8, 0.61, 1.0)),  # peeping in
+    ],
+)
+def test_a_face_is_covered_in_any_posture(person, face):
+    things = private_things([("person", 0.9, np.array(person)), ("kite", 0.9, np.array([0, 0, 1, 1]))])
+    image = np.random.default_rng(0).integers(0, 256, (300, 450, 3), np.uint8)
+    result = blurred(image, [region.box for region in private_parts(things, 1.5)])
+    left, top, right, bottom = (np.array(face) * (450, 300, 450, 300)).astype(int)
+    assert (result != image).any(axis=2)[top:bottom, left:right].all()
+    assert np.array_equal(result[:, :20], image[:, :20])
 
 
 def test_frames_that_the_detector_misses_are_blurred_from_their_neighbours(tmp_path, red_faces, monkeypatch):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.masking.shapes import grown
+from scenewright.core.masking.shapes import grown, shrunk
 from scenewright.core.scene.masks import Box, rounded
 
 WORKING_PX = 512
@@ -29,7 +29,7 @@ class Flow:
 
 
 def pixel_grid(image: Array) -> Array:
-    return np.dstack(np.mgrid[: image.shape[0], : image.shape[1]][::-1]).astype(np.float32)
+    return np.dstack(np.meshgrid(np.arange(image.shape[1]), np.arange(image.shape[0]))).astype(np.float32)
 
 
 def flow_between(image: Array, other: Array) -> Flow:
@@ -51,9 +51,10 @@ def carry_mask(mask: Array, source: Array, target: Array) -> Array | None:
         return None
     carried, masked = _sample(mask, flow.places), mask > 0.5
     # Where flow fails, at occlusions and in what has just come into view, colour decides.
-    around = grown(masked, 20) & ~masked
-    inside, outside = (np.bincount(_bins(source)[part], minlength=_BIN_LEVELS**3) for part in (masked, around))
-    by_colour = (inside > outside)[_bins(target)] & grown(carried > 0.5, 8)
+    inside, outside = (
+        np.bincount(_bins(source)[part], minlength=_BIN_LEVELS**3) for part in (shrunk(masked, 2), ~masked)
+    )
+    by_colour = (inside > outside)[_bins(target)] & grown(carried > 0.5, 8) | shrunk(carried > 0.5, 6)
     decided = np.where(flow.trusted, carried, by_colour).astype(np.float32)
     smoothed: Array = np.clip(1.5 * cv2.medianBlur(decided, 3) - 0.25, 0, 1)  # resampling would soften it for ever
     return smoothed

@@ -61,11 +61,12 @@ def _shares(thing: Region, aspect: float) -> list[Box]:
     if thing.what is Private.VEHICLE and not (cut_above or cut_below):
         return [(0, 0.3, 1, 1)]  # no plate is on the roof
     stoutness = (right - left) * aspect / max(bottom - top, 1e-6)
-    is_glimpse = cut_below and (cut_above or bottom - top < 0.3)
-    if thing.what is not Private.PERSON or stoutness > 1.3 or is_glimpse:  # lying down, or too little in view to tell
+    # A glimpse or a close-up may be nothing but head, and someone lying down has it anywhere.
+    may_be_head = cut_below and (cut_above or bottom - top < 0.3 or (right - left) * (bottom - top) > 0.5)
+    if thing.what is not Private.PERSON or stoutness > 1.3 or may_be_head:
         return [(0, 0, 1, 1)]
     if not cut_below:  # the stouter, the more they crouch or sit
-        return [(0, 0, 1, float(np.clip(0.6 * stoutness, 0.27, 0.6)))]
+        return [(0, 0, 1, float(np.clip(0.5 * stoutness, 0.25, 0.6)))]
     # This may be a head and shoulders. So large a head reaches far down, but only in the middle or at the frame's edge.
-    band, chin = np.clip(0.6 * stoutness, 0.3, 0.42), np.clip(stoutness, 0.45, 0.7)
-    return [(0, 0, 1, band), (0 if cut_left else 0.27, band, 1 if cut_right else 0.73, chin)]
+    band, chin = (0.42, 0.7) if bottom - top < 0.5 else (0.33, 0.58)
+    return [(0, 0, 1, band), (0 if cut_left else 0.3, band, 1 if cut_right else 0.7, chin)]

@@ -66,8 +66,8 @@ def propose_ground(image: Array, posed: tuple[Model, View] | None) -> Array:
 def _ground_level(model: Model, view: View) -> float:
     """The commonest height among the lower points."""
     heights = model.points @ model.up
-    lowest, highest = np.quantile(heights, [0.005, 0.5])
-    counts, edges = np.histogram(heights, 20, (lowest, max(lowest, min(highest, view.centre @ model.up))))
+    lowest, highest = np.quantile(heights, [0.005, 0.5]).tolist()
+    counts, edges = np.histogram(heights, 20, (lowest, max(lowest, min(highest, float(view.centre @ model.up)))))
     return float(edges[counts.argmax() : counts.argmax() + 2].mean())
 
 
@@ -77,7 +77,8 @@ def _elevations(image: Array, model: Model, view: View) -> Array:
     slopes = slopes_of(view.camera.resized(*coarse.shape[1::-1]), coarse.reshape(-1, 2).astype(float) + 0.5)
     rays = np.column_stack([slopes, np.ones(len(slopes))])
     sines = rays @ (view.rotation @ model.up) / np.linalg.norm(rays, axis=1)
-    return cv2.resize(sines.reshape(coarse.shape[:2]), image.shape[1::-1])
+    full: Array = cv2.resize(sines.reshape(coarse.shape[:2]), image.shape[1::-1])
+    return full
 
 
 def _rows(image: Array) -> Array:

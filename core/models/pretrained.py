@@ -17,9 +17,10 @@ def loading(source: str, role: str) -> Iterator[Any]:
         raise InputError(f"{source}: the {role} needs `pip install scenewright[learned]`")
     import transformers
 
-    transformers.logging.set_verbosity_error()
+    library: Any = transformers
+    library.logging.set_verbosity_error()
     try:
-        yield transformers
+        yield library
     except (OSError, ValueError, ImportError, RuntimeError) as error:
         raise InputError(f"{source}: cannot load the {role} ({str(error).strip().splitlines()[0]})") from None
 

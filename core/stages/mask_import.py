@@ -43,7 +43,7 @@ def import_masks(
         levels = image[..., 3] if has_holes else np.maximum.reduce([image[..., band] for band in range(3)])
         # Some tools write 0 and 1, or class numbers; only JPEG smears zero.
         ignored = (levels < (128 if has_holes or levels.max() > 250 else 1)) != invert
-        small = resized(ignored, fitted_size(*ignored.shape[::-1], LONGEST_PX)) > 0.25
+        small = resized(ignored, fitted_size(image.shape[1], image.shape[0], LONGEST_PX)) > 0.25
         return masks.store(small, Origin.IMPORTED), float(small.mean())
 
     distinct = list(dict.fromkeys(turns.values()))
