@@ -21,16 +21,18 @@ def bounding_sphere(points: Array) -> tuple[Array, float]:
 def overview(points: Array, up: Array, camera: Camera) -> View:
     centre, radius = bounding_sphere(points)
     ahead = np.eye(3)[2 if abs(up[2]) < 0.7 else 1]
-    distance = 1.25 * radius * 2 * camera.fy / camera.height
+    distance = 1.25 * radius * 2 * camera.fy / min(camera.height, camera.width)
     return View(camera, look_at(centre + distance * (0.35 * up - ahead), centre, up), "overview")
 
 
 def site_view(model: Model, centres: Array, points: Array, camera: Camera) -> View:
     """From above and behind the cameras, with them and most of what they see in the picture."""
-    middle, radius = bounding_sphere(np.concatenate([np.resize(centres, (1000, 3)), np.resize(points, (1000, 3))]))
+    middle, radius = bounding_sphere(points if len(points) else centres)
+    middle = (middle + bounding_sphere(centres)[0]) / 2
+    radius = max(0.7 * radius, float(np.quantile(np.linalg.norm(centres - middle, axis=1), 0.98)))
     first = model.views[len(model.views) // 2]
     ahead = unit(np.cross(model.up, first.rotation[0]))
-    distance = 1.15 * radius * 2 * camera.fy / min(camera.height, camera.width)
+    distance = 1.2 * radius * 2 * camera.fy / min(camera.height, camera.width)
     return View(camera, look_at(middle + distance * (0.6 * model.up - 0.8 * ahead), middle, model.up))
 
 

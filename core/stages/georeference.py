@@ -84,7 +84,7 @@ def near_origin(model: Model, reconstruction: Any, settings: topics.Settings, ea
     """
     centres = np.array([view.centre for view in model.views])
     offset = np.round(centres.mean(axis=0))
-    taken = np.array(earlier.offset if earlier and earlier.basis is Basis.COORDINATES else (0.0, 0.0, 0.0))
+    taken = np.array(earlier.offset if earlier and earlier.source is Basis.COORDINATES else (0.0, 0.0, 0.0))
     offset *= not taken.any()
     if model.georeference or np.linalg.norm(offset + taken) < max(_FAR_M, 10 * spread(centres)):
         return model

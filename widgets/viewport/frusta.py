@@ -32,20 +32,21 @@ class Frusta:
             np.concatenate([rays @ poses[:, :3, :3], np.zeros((len(poses), 1, 3))], axis=1) + self.centres[:, None]
         )
         self._lines, self._middles = corners[:, _EDGES], corners[:, [0, 2, 7]].mean(axis=1)
-        self._groups: dict[str, list[int]] = {}
+        self._groups: dict[str, Array] = {}
         self._drawn: tuple[Array, list[Marks]] | None = None
 
     def recolour(self, colours: dict[str, str], usual: str) -> None:
-        self._groups = defaultdict(list)
+        groups = defaultdict(list)
         for index, name in enumerate(self.names):
-            self._groups[colours.get(name, usual)].append(index)
+            groups[colours.get(name, usual)].append(index)
+        self._groups = {colour: np.array(rows) for colour, rows in groups.items()}
         self._drawn = None
 
     def marks(self, viewer: Array, width_px: int) -> list[Marks]:
         """All but those so close to the viewer that they would only cross the picture with lines."""
         clear = np.square(self.centres - viewer).sum(axis=1) > (_CLEARANCE * self.size) ** 2
         if not self._drawn or not np.array_equal(clear, self._drawn[0]):
-            lines = {colour: self._lines[rows][clear[rows]].reshape(-1, 2, 3) for colour, rows in self._groups.items()}
+            lines = {colour: self._lines[rows[clear[rows]]].reshape(-1, 2, 3) for colour, rows in self._groups.items()}
             self._drawn = clear, [Marks(colour, each, width_px=width_px) for colour, each in lines.items()]
         return self._drawn[1]
 

@@ -46,6 +46,7 @@ class Viewport(QWidget):
         """Show the cameras and points, not the splats, and let a click on a camera only select it."""
         self.frusta: Frusta | None = None
         self._point_marks: list[Marks] = []
+        self._colours: dict[str, str] = {}
         self._through: Camera | None = None
         self._steered = self._replaced = False
         self._shown_at_s: deque[float] = deque(maxlen=12)
@@ -62,7 +63,7 @@ class Viewport(QWidget):
         self._document.opened.connect(self.reset_view)
         self._document.model_changed.connect(self._rebuild_marks)
         self._document.splats_changed.connect(self._frame_unless_steered)
-        session.overlays.changed.connect(self._recolour)
+        session.overlays.changed.connect(self._follow_overlays)
         session.selection.photo_changed.connect(self._follow_selection)
 
     def _lay_out(self) -> None:
@@ -132,10 +133,10 @@ class Viewport(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._rest.start()
-        self.redraw()
+        self._frame_unless_steered()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.redraw()
+        self._frame_unless_steered()
 
     def _line_px(self) -> int:
         return max(1, round(self.devicePixelRatioF()))
@@ -165,8 +166,13 @@ class Viewport(QWidget):
 
     def _recolour(self) -> None:
         held_out = dict.fromkeys(self._document.scene.held_out if self._document.scene else (), _HELD_OUT)
+        self._colours = self._session.overlays.camera_colours
         if self.frusta:
-            self.frusta.recolour(self._session.overlays.camera_colours or held_out, _CAMERA)
+            self.frusta.recolour(self._colours or held_out, _CAMERA)
+
+    def _follow_overlays(self) -> None:
+        if self._colours is not self._session.overlays.camera_colours:
+            self._recolour()
         if self._replaced != self._session.overlays.replaces_scene:
             self._replaced = self._session.overlays.replaces_scene
             self.reset_view()
