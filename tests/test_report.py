@@ -6,11 +6,14 @@ import re
 import shutil
 import subprocess
 
+import pycolmap
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 
 from scenewright.app.cli import main
+from scenewright.core.options import CalibrationOptions
+from scenewright.core.stages.calibrate import calibrate
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.report import report
 from tests import planted
@@ -73,6 +76,53 @@ def test_unrelated_damaged_and_foreign_files_are_refused(swapped, tmp_path, caps
     assert command(capsys, tmp_path)[0] == 2
     (tmp_path / "transforms.json").write_text("{}")
     assert "is not a report" in command(capsys, swapped, "-o", tmp_path / "transforms.json")[2]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda model: setattr(model.point3D(3), "xyz", [float("nan"), 0, 0]), "not a number"),
+        (lambda model: setattr(model.camera(1), "params", [0, 600, 400, 0]), "focal length"),
+        (lambda model: setattr(model.image(2), "name", model.image(1).name), "2 images are named"),
+    ],
+)
+def test_a_model_that_would_crash_the_solver_is_refused(tmp_path, capsys, damage, cause):
+    damage(model := planted.street(6))
+    model.write(tmp_path)
+    code, _, error = command(capsys, tmp_path)
+    assert code == 2
+    assert cause in error
+
+
+@pytest.mark.parametrize("photos", [1, 2, 3])
+def test_the_smallest_models_get_a_report(tmp_path, photos):
+    model = planted.street(6)
+    for frame_id in range(photos + 1, 7):
+        model.deregister_frame(frame_id)
+    model.write(tmp_path)
+    assert report(tmp_path, tmp_path / "r.html").passed == (photos > 1)
+
+
+def test_a_colmap_projects_database_is_reviewed_only_if_the_model_came_from_it(tmp_path):
+    pycolmap.set_random_seed(0)
+    with pycolmap.Database.open(tmp_path / "database.db") as database:
+        model = pycolmap.synthesize_dataset(
+            pycolmap.SyntheticDatasetOptions(num_rigs=1, num_frames_per_rig=8), database
+        )
+    (folder := tmp_path / "sparse" / "0").mkdir(parents=True)
+    model.deregister_frame(8)
+    model.write(folder)
+    made = report(tmp_path)
+    assert (made.check("fold").result, made.check("placed").value) == ("pass", 87.5)
+    planted.street(6).write(folder)
+    assert report(folder).check("fold").result == "skipped"
+
+
+def test_a_real_fold_fails(shared, tmp_path):
+    import_inputs(tmp_path, [shared / "data" / "lookalike-street" / "images"])
+    calibrate(tmp_path, CalibrationOptions(unordered=True, auto_reject=False))
+    made = report(tmp_path, against=shared / "data" / "lookalike-street" / "reference")
+    assert {"fold", "conflicts", "agreement"} <= {check.key for check in made.findings}
 
 
 def test_the_page_keeps_names_as_text_and_fetches_nothing(tmp_path):

@@ -1,10 +1,12 @@
 """The heavy half of `report`."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
 import pycolmap
 
 from scenewright.core.errors import InputError
@@ -16,9 +18,8 @@ from scenewright.core.progress import Reporter
 from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.layout import is_project
 from scenewright.core.project.project import Project, Status
-from scenewright.core.project.review_files import read_review
 from scenewright.core.scene.photo import Photo
-from scenewright.core.stages.fold_check import fold_by_review, fold_by_tracks
+from scenewright.core.stages.fold_check import fold_checks
 from scenewright.core.stages.loading import calibration_folder, load_calibration
 from scenewright.core.stages.sequences import Labels
 from scenewright.core.verification.bundle import gather
@@ -35,16 +36,16 @@ def verify(source: Path, against: Path | None, limits: Mapping[str, float], numb
     project = Project.open(source) if is_project(source) else None
     model, others = _read(source, number)
     reference = _read(against, 0)[0] if against else None
-    subject = _of_project(project, model, number) if project else _of_colmap(source, model, others)
+    database = None if project else find_database(source)
+    subject = _of_project(project, model, number) if project else _of_colmap(source, database, model, others)
     bundle, comparison = gather(model, _OBSERVATIONS), None
     if against and reference:
         reference.delete_all_points2D_and_points3D()
         comparison = compare(bundle, gather(reference, 0), subject.roles, str(against))
         subject = replace(subject, facts={**subject.facts, "Compared with": str(against.resolve())})
-    if project and (review := read_review(calibration_folder(project))):
-        folds = fold_by_review(review, {photo.id: photo.name for photo in project.photos}, bundle)
-    else:
-        folds = fold_by_tracks(model, bundle, reporter)
+    above = (folder / "database.db" for folder in source.resolve().parents[:2] if not project)
+    database = database or next(filter(Path.is_file, above), None)
+    folds = fold_checks(project, database, model, bundle, reporter)
     limits = (stored_limits(project.decisions) if project else {}) | dict(limits)
     return verify_model(subject, bundle, folds, comparison, reporter).judged(limits)
 
@@ -67,9 +68,26 @@ def _read(source: Path, number: int) -> tuple[Reconstruction, list[Reconstructio
 
 def _with_any_lens(folder: Path) -> Reconstruction:
     try:
-        return pycolmap.Reconstruction(folder)
+        model = pycolmap.Reconstruction(folder)
+        _require_sound(model)
+        return model
     except (ValueError, RuntimeError, IndexError, MemoryError) as error:
         raise InputError(f"{folder}: the COLMAP model is damaged ({' '.join(str(error).split())})") from None
+
+
+def _require_sound(model: Reconstruction) -> None:
+    """COLMAP's solver aborts the process on anything else."""
+    for camera in model.cameras.values():
+        if not (np.isfinite(camera.params).all() and camera.params[0] > 0 and camera.width * camera.height):
+            raise ValueError(f"camera {camera.camera_id} has no valid size or focal length")
+    for name, count in Counter(image.name for image in model.images.values()).most_common(1):
+        if count > 1:
+            raise ValueError(f"{count} images are named {name}")
+    for image in map(model.image, model.reg_image_ids()):
+        if not np.isfinite(image.projection_center()).all():
+            raise ValueError(f"the pose of {image.name} is not a number")
+    if not np.isfinite(np.fromiter((point.xyz for point in model.points3D.values()), (float, 3))).all():
+        raise ValueError("a point's position is not a number")
 
 
 def _names(model: Reconstruction) -> set[str]:
@@ -103,9 +121,9 @@ def _of_project(project: Project, model: Reconstruction, number: int) -> Subject
     )
 
 
-def _of_colmap(source: Path, model: Reconstruction, others: list[Reconstruction]) -> Subject:
+def _of_colmap(source: Path, database: Path | None, model: Reconstruction, others: list[Reconstruction]) -> Subject:
     held, listed = _names(model), []
-    if database := find_database(source):
+    if database:
         with untouched(database) as opened:
             listed = read_images(opened)
     missing = {image.name: "not registered" for image in (*listed, *model.images.values())}

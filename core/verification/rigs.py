@@ -84,7 +84,7 @@ def rig_deviations(bundle: Bundle, poses: FreePoses, rigs: list[Rig]) -> Iterato
             yield skipped(key, "The model has no rig, and the photos’ names and poses show none.")
             continue
         unit, value, sigma = RULES[key].unit, values[:, column], noise[:, column]
-        excess = np.maximum(value - 3 * sigma, 0)
+        excess = np.maximum(value - 3 * sigma, 1e-6 * value)  # within the noise, they still rank by size
         yield _check(key, verb, bundle.names, excess, value, sigma)
         worst = sorted(range(len(tracks)), key=lambda track: -excess[tracks[track][2]].max())[:_PLOTTED]
         marks = [
@@ -100,7 +100,7 @@ def _check(key: str, verb: str, names: list[str], excess: Array, values: Array, 
     unit = RULES[key].unit
     items = worst_photos(names, excess, lambda at: f"{quantity(values[at], unit)} ± {quantity(sigmas[at], unit)}")
     finding = f"{items[0].label} is {verb} from its place in the rig by {items[0].note}."
-    if len(like_it := np.flatnonzero(excess > np.nanmax(excess) / 2)) > 1:
+    if len(like_it := np.flatnonzero((excess > np.nanmax(excess) / 2) & (values > 3 * sigmas))) > 1:
         finding += f" {len(like_it):,} photos, from {names[like_it[0]]} on, are off by over half as much."
     return measured(key, np.nanmax(excess), finding, items)
 

@@ -4,6 +4,7 @@ Stock COLMAP's models take minutes to make, so they are kept under build/stock-c
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -76,6 +77,8 @@ def run(stock: Path = STOCK) -> dict:
         for name in "fountain", *LOOKALIKES:
             for mapper in "incremental", "global":
                 figures[f"colmap_{mapper}_{name}"] = _outcome(_stock(name, stock) / mapper)
+            model_alone = shutil.copytree(stock / name / "incremental", scratch / "alone" / name)
+            figures[f"colmap_model_alone_{name}"] = _outcome(model_alone)
         for name in "fountain", "castle", "drone-beach", *LOOKALIKES:
             import_inputs(scratch / name, [SHARED / "data" / name / "images"])
             calibrate(scratch / name)
