@@ -42,6 +42,8 @@ class Detector:
             raise InputError(f"{source}: cannot load the detector ({len(missing)} of its weights are missing)")
         self._model = model.eval()
         self._precision = best_placement(self._model)
+        if hasattr(model, "bbox_predictor"):
+            model.bbox_predictor.register_forward_hook(_in_full_precision)
         self.labels: dict[int, str] = model.config.id2label
 
     def detect(self, image: Array, min_score: float) -> list[tuple[str, float, Array]]:
@@ -57,6 +59,14 @@ class Detector:
             (found,) = self._processor.post_process_object_detection(outputs, threshold=min_score)
         rows = zip(found["labels"].tolist(), found["scores"].tolist(), found["boxes"].cpu().numpy(), strict=True)
         return [(self.labels[label], score, np.clip(box, 0, 1)) for label, score, box in rows]
+
+
+def _in_full_precision(layer: Any, inputs: tuple[Any], output: Any) -> Any:
+    """16 bits place an edge only to a 256th of the photo, which is the whole of a distant face."""
+    import torch
+
+    with torch.autocast("cpu", enabled=False):
+        return layer.forward(inputs[0].float())
 
 
 def _has_timm_resnet50(config: Any) -> bool:
