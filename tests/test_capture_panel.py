@@ -50,6 +50,13 @@ def test_excluding_and_labelling_are_saved_and_undone(window, panel, qtbot):
     assert panel.label_form.time.text() == "2024-01-05 21:00:00"
 
 
+def test_telemetry_alone_shows_its_track_and_says_what_to_add(window, panel, qtbot, tmp_path):
+    import_inputs(tmp_path / "tracks", [tmp_path / "walk.srt"])
+    window.session.document.open(tmp_path / "tracks")
+    qtbot.waitUntil(lambda: bool(panel.capture and not panel.capture.project.photos), timeout=20_000)
+    assert panel.plan.isVisible() and panel.loupe.picture.isNull() and not panel.exclude_button.isEnabled()
+
+
 def test_the_plan_has_north_up_and_selects(window, panel, qtbot):
     (first,), (later,) = panel.plan.pixel_of(0), panel.plan.pixel_of(4)
     assert later[1] < first[1] - 20 and later[0] == pytest.approx(first[0])

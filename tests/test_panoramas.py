@@ -84,6 +84,13 @@ def test_a_360_video_is_split(tmp_path, tagged):
     assert list(Counter((photo.rig_slot.frame, photo.time_s) for photo in photos).values()) == [4, 4, 4]
 
 
+def test_a_360_video_is_picked_by_how_far_it_turns(tmp_path):
+    wall = texture(960, 480)
+    video = film(tmp_path / "a.mov", [np.roll(wall, 4 * at, axis=1) for at in range(40)])
+    import_inputs(tmp_path / "project", [video], projection="equirectangular", change=0.1)
+    assert 6 <= len(Project.open(tmp_path / "project").photos) / 4 <= 8  # 60 degrees, at a tenth of 90 a pick
+
+
 def test_splitting_again_keeps_ids_and_a_deleted_panorama_takes_its_faces(tmp_path):
     before = imported(tmp_path, [painted_sphere(240, turn) for turn in range(2)], TAG % b"").photos
     cut_again(tmp_path / "project", below_deg=20)

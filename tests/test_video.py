@@ -198,7 +198,7 @@ def test_telemetry_inside_a_video_is_read(tmp_path, walk):
         av.open(str(tmp_path / "both.mkv"), "w") as both,
     ):
         copies = {source: both.add_stream_from_template(source.streams[0]) for source in (cues, video)}
-        for packet, source in [(packet, source) for source in copies for packet in source.demux() if packet.size]:
+        for packet, source in [(packet, each) for each in copies for packet in each.demux() if packet.size]:
             packet.stream = copies[source]
             both.mux(packet)
     assert {photo.gps for photo in imported(tmp_path, tmp_path / "both.mkv")[0].photos} == {(47.5, 8.2, 45)}

@@ -17,7 +17,7 @@ from scenewright.core.capture.media import Cut, Media, Origin
 from scenewright.core.capture.options import Projection
 from scenewright.core.capture.panoramas import WHOLE_SPHERE, Latitudes, is_two_to_one, tagged_latitudes, wraps_round
 from scenewright.core.capture.photos import MAX_PHOTOS, MIN_SIDE_PX, inspect_photo
-from scenewright.core.errors import InputError
+from scenewright.core.errors import InputError, describe
 from scenewright.core.formats.images import read_image
 from scenewright.core.formats.telemetry import Track, read_track, track_of
 from scenewright.core.progress import Reporter
@@ -103,8 +103,8 @@ def _track(origin: Origin, video: "Video") -> Track | None:
     if origin.telemetry:
         try:
             return read_track(Path(origin.telemetry))
-        except InputError as error:
-            video.problems.append(f"takes no GPS from {error}")
+        except (InputError, OSError) as error:
+            video.problems.append(f"takes no GPS from {describe(error)}")
     return track_of(video.subtitles)
 
 

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -45,7 +46,7 @@ class Origin:
 
     @property
     def folder(self) -> str:
-        return key_of(self.id, self.name, self.digest, self.telemetry_digest, _OPTIONS.dump_json(self.options).decode())
+        return key_of(self.id, self.name, self.digest, self.telemetry_digest, self.options)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,10 @@ class Cut:
     problems: list[str] = field(default_factory=list)
 
 
-_CUT, _OPTIONS = TypeAdapter(Cut), TypeAdapter(CaptureOptions)
+@cache
+def _records() -> TypeAdapter[Cut]:
+    """Built on first use, which plain photos never make."""
+    return TypeAdapter(Cut)
 
 
 class Media:
@@ -76,7 +80,7 @@ class Media:
 
     def cut_in(self, folder: str) -> Cut | None:
         try:
-            return _CUT.validate_json((self.path / folder / _RECORD).read_bytes())
+            return _records().validate_json((self.path / folder / _RECORD).read_bytes())
         except (FileNotFoundError, ValidationError):
             return None  # importing its file makes it again
 
@@ -85,7 +89,7 @@ class Media:
         return beside if beside.is_file() else Path(origin.path)
 
     def record(self, cut: Cut) -> None:
-        write_atomically(self.path / cut.origin.folder / _RECORD, _CUT.dump_json(cut, exclude_defaults=True))
+        write_atomically(self.path / cut.origin.folder / _RECORD, _records().dump_json(cut, exclude_defaults=True))
 
     def frame_log(self, origin: Origin) -> FrameLog:
         return FrameLog(**_read_arrays(self.path / origin.folder / _FRAMES))

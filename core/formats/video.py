@@ -192,7 +192,7 @@ class Video:
 
 def _side_data(decoded: av.VideoFrame, name: str, layout: str) -> tuple[int, ...]:
     # Not `decoded.side_data`: that ties the frame into a cycle, which keeps its pixels until the collector runs.
-    found = SideDataContainer(decoded).get(name)
+    found = SideDataContainer(decoded).get(name)  # type: ignore[call-arg]
     return struct.unpack_from(layout, bytes(found)) if found else ()
 
 
