@@ -83,6 +83,16 @@ def test_a_slipped_camera_is_named_even_if_it_is_the_reference(verify, stored, c
     assert set(check.photos) == {image.name for image in slipped}
 
 
+def test_poses_that_leave_a_stereo_rig_are_named(verify):
+    model = planted.street(10, cameras=2, points_per_frame=25)
+    strays = planted.by_name(model)[-3:]
+    turn = pycolmap.Rigid3d(pycolmap.Rotation3d([0, 0.02, 0]), np.zeros(3))
+    for image in strays:
+        image.frame.rig_from_world = turn * image.frame.rig_from_world
+    first = verify(model).checks[0]
+    assert (first.key, set(first.photos)) == ("rig-rotation", {image.name for image in strays})
+
+
 def test_a_sound_rig_passes_and_two_walks_are_no_rig(verify):
     assert verify(planted.colmap_rig(6)).check("rig-rotation").result == "pass"
     model = planted.street(16, points_per_frame=25)

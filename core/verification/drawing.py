@@ -63,7 +63,7 @@ class Drawing:
                 _padded(min(xs), max(xs), 0.6 / (len(xs) - 1) if bars else 0.02),
                 (low if min(ys) < 0 else 0, high),
             ]
-        self._box = [_LEFT, self._top, _RIGHT, _BOTTOM]
+        self._box: list[float] = [_LEFT, self._top, _RIGHT, _BOTTOM]
         sizes = (_RIGHT - _LEFT, _BOTTOM - self._top)
         scale = min(size / (high - low) for size, (low, high) in zip(sizes, spans, strict=True))
         if self.plot.shape == "map":

@@ -31,7 +31,7 @@ RULES = {
     "fold": Rule(
         "Open look-alike suspects", "folds", 0, "",
         "One false match between look-alike places folds a model, and leaves its reprojection error low.",
-        "Judge the listed pairs in the Doppelgangers workspace or with `scenewright review`, then calibrate again."),
+        "Judge the listed pairs in the Doppelgangers workspace or with the review command, then calibrate again."),
     "conflicts": Rule(
         "Conflicting views", "folds", 1, "",
         "Neighbours conflict if most of what one should see of the other’s points is missing. One spoilt photo can"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -71,14 +71,17 @@ def _rig(cameras: dict[str, dict[str, int]], stored: bool) -> Rig:
 def rig_deviations(bundle: Bundle, poses: FreePoses, rigs: list[Rig]) -> Iterator[Part]:
     values, noise = np.full((len(bundle.names), 2), np.nan), np.zeros((len(bundle.names), 2))
     tracks: list[tuple[str, Array, Array]] = []
+    in_model = replace(poses, rotations=bundle.rotations, centres=bundle.centres)
     for rig in rigs:
-        cameras, deviations, sigmas = _deviations(bundle, poses, rig)
-        for camera, deviation, sigma in zip(cameras, deviations, sigmas, strict=True):
-            frames = np.flatnonzero(np.isfinite(deviation[:, 0]))
-            photos = rig.photos[frames, camera]
-            values[photos], noise[photos] = deviation[frames], sigma[frames]
-            if len(frames):
-                tracks.append((_label(bundle, rig, camera, photos), frames + 1, photos))
+        # Without a rig to hold them, the model's own poses may stray too.
+        for each in [poses] if rig.stored else [poses, in_model]:
+            cameras, deviations, sigmas = _deviations(bundle, each, rig)
+            known = np.isfinite(deviations[..., 0])
+            photos = rig.photos[:, cameras].T[known]
+            values[photos], noise[photos] = np.fmax(values[photos], deviations[known]), sigmas[known]
+        for camera, photos in enumerate(rig.photos.T):
+            if len(frames := np.flatnonzero((photos >= 0) & np.isfinite(values[photos, 0]))):
+                tracks.append((_label(bundle, rig, camera, photos[frames]), frames + 1, photos[frames]))
     for column, (key, verb) in enumerate((("rig-rotation", "turned"), ("rig-position", "shifted"))):
         if not tracks:
             yield skipped(key, "The model has no rig, and the photos’ names and poses show none.")

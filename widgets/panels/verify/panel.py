@@ -52,7 +52,7 @@ class VerifyPanel(QWidget):
         self._body, self._empty = QSplitter(childrenCollapsible=False), label(role="muted", wrap=True)
         self._body.addWidget(self.checks)
         self._body.addWidget(self._scroll)
-        self._body.setSizes([4000, 6000])
+        self._body.setStretchFactor(1, 1)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         heading = row(self._icon, self.verdict, STRETCH, self.compare_button, self.save_button, self.verify_button)
         layout = column(column(heading, self._facts, margin=12), self._body, self._empty)
