@@ -35,5 +35,6 @@ def initial_camera(photo: Photo, camera_id: int, lens: Lens, known: KnownLens | 
     camera = pycolmap.Camera.create_from_model_name(
         camera_id, lens.name, photo.focal_px or guess, photo.width, photo.height
     )
-    camera.has_prior_focal_length = photo.focal_px is not None
+    # COLMAP starts from no pair of fisheyes whose focal length it must find, but converges from a poor guess.
+    camera.has_prior_focal_length = photo.focal_px is not None or lens is Lens.OPENCV_FISHEYE
     return camera

@@ -39,13 +39,13 @@ def scale_to_metres(model: Reconstruction, setup: Setup) -> None:
 
 
 def _metres_per_unit(setup: Setup, seed: Seed) -> float | None:
-    lengths = [
-        (metres, np.median(np.linalg.norm(poses[:, :, 3], axis=1)))
-        for rig in setup.rigs
-        for sensor, metres in rig.known_offsets()
-        if len(poses := _relative_poses(rig, sensor, seed))
-    ]
-    true, found = np.reshape(lengths, (-1, 2)).sum(axis=0)
+    """Poses that are held outrank baselines that were measured."""
+    lengths: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
+    for rig in setup.rigs:
+        for sensor, metres in rig.known_offsets():
+            if sensor.sensor_from_rig is not None and len(poses := _relative_poses(rig, sensor, seed)):
+                lengths[sensor.held].append((metres, float(np.median(np.linalg.norm(poses[:, :, 3], axis=1)))))
+    true, found = np.reshape(lengths[True] or lengths[False], (-1, 2)).sum(axis=0)
     return float(true / found) if found else None
 
 

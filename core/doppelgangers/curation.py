@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.calibration.seeding import Posed, Seed, poses_of
+from scenewright.core.calibration.seeding import Seed, poses_of
 from scenewright.core.calibration.solver import Rough, finish, solve_roughly, with_stragglers
-from scenewright.core.doppelgangers.backbone import Backbone
 from scenewright.core.doppelgangers.claims import Claims, gather_claims
 from scenewright.core.doppelgangers.detection import Evidence, Findings, detect
 from scenewright.core.doppelgangers.links import FIRM_INLIERS, Links
@@ -16,7 +15,6 @@ from scenewright.core.doppelgangers.placement import Placement
 from scenewright.core.doppelgangers.priors import Hints
 from scenewright.core.doppelgangers.trial import Outcome
 from scenewright.core.formats.colmap import Reconstruction
-from scenewright.core.geometry.components import component_labels
 from scenewright.core.options import CalibrationOptions
 from scenewright.core.progress import Reporter
 from scenewright.core.scene.matches import MatchGraph, Pair
@@ -26,7 +24,6 @@ from scenewright.core.scene.rig import Setup
 
 _SMALL_SHIFT = 0.05
 _MAX_UNTESTED_CONFLICT = 0.2
-_MIN_SEED_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +60,8 @@ def solve_and_review(
         rough = _extended(findings, used, options, reporter)
         if rough is findings.trial or _respects_backbone(findings, rough):
             break
+    else:
+        rough = findings.trial if options.auto_reject else rough
     if previous is None:
         rough = with_stragglers(rough, options, reporter)
     graph = links.subgraph(used)
@@ -87,12 +86,14 @@ def _extended(findings: Findings, used: Array, options: CalibrationOptions, repo
     trial, links = findings.trial, findings.evidence.links
     contradicts = findings.outcome == Outcome.CONTRADICTS
     added = used & (findings.outcome > Outcome.FITS) & (~contradicts | (links.inliers >= FIRM_INLIERS))
+    added |= used & findings.backbone.follows & ~findings.backbone.core & ~findings.placement.together
     if not added.any():
         return trial
     shifts = [move.shift for link, move in findings.moves.items() if added[link]]
     bends = (added & contradicts).any() or max(shifts, default=0) > _SMALL_SHIFT
     seed = poses_of(trial.models[0]) if trial.fits and not bends else None
-    return solve_roughly(links.photos, links.subgraph(used), trial.problem.setup, options, reporter, seed)
+    graph = findings.backbone.safe_graph(added | (findings.outcome == Outcome.FITS) & used)
+    return solve_roughly(links.photos, graph, trial.problem.setup, options, reporter, seed)
 
 
 def _respects_backbone(findings: Findings, rough: Rough) -> bool:
@@ -113,28 +114,11 @@ def review_models(
 def _findings(
     curation: Curation, options: CalibrationOptions, reporter: Reporter, previous: Reconstruction | None
 ) -> Findings:
-    def solve_trial(backbone: Backbone, earlier: Rough | None) -> Rough:
-        model = earlier.models[0] if earlier else previous
-        seed = _intact_part(model, backbone, curation.place_anew) if model else None
-        graph = backbone.links.subgraph(backbone.follows)
+    def solve(graph: MatchGraph, seed: Seed | None) -> Rough:
         return solve_roughly(curation.photos, graph, curation.setup, options, reporter, seed)
 
     reporter.progress("Looking for look-alikes", 0.0)
-    return detect(curation.evidence(), solve_trial)
-
-
-def _intact_part(model: Reconstruction, backbone: Backbone, place_anew: frozenset[int]) -> Seed | None:
-    """The most photos whose poses still fit the backbone's links between them."""
-    links = backbone.links
-    placement = Placement(links, [model], backbone.core)
-    holding = [link for link in np.flatnonzero(backbone.is_member).tolist() if placement.fits(link)]
-    labels = component_labels(len(links.photos), links.pairs[holding])
-    photos = set(np.flatnonzero(labels == np.bincount(labels).argmax()).tolist()) - place_anew
-    if len(photos) < max(3, _MIN_SEED_SHARE * model.num_reg_images()):
-        return None
-    images = {image.name: image for image in map(model.image, model.reg_image_ids())}
-    named = {photo: images[links.photos[photo].name] for photo in photos}
-    return {photo: Posed(image.camera, image.cam_from_world()) for photo, image in named.items()}
+    return detect(curation.evidence(), solve, previous, curation.place_anew)
 
 
 def _review(curation: Curation, evidence: Evidence, rejected: Array, claims: Claims) -> Review:

@@ -51,14 +51,15 @@ class Rigs:
         Without it, each of several goes to the folder of its own name.
         """
         path = Path(file)
-        cameras, name = read_intrinsics(path, fisheye), name.strip() or path.stem
-        if (camera and camera not in cameras) or (not camera and len(cameras) > 1 and (photos or device)):
+        cameras = read_intrinsics(path, fisheye)
+        name, each_its_own = name.strip() or f"{path.stem} {camera}".strip(), len(cameras) > 1 and not camera
+        if (camera and camera not in cameras) or (each_its_own and (photos or device)):
             raise InputError(f"{path}: say which of its cameras to use: {', '.join(cameras) or 'it has only one'}")
         known = {}
         for key in [camera] if camera else cameras:
-            globs = (_all_of(self._prefix(key, path)),) if len(cameras) > 1 and not camera else tuple(photos)
+            globs = (_all_of(self._prefix(key, path)),) if each_its_own else tuple(photos)
             unsized = KnownIntrinsics(cameras[key], globs, device.strip(), lock)
-            known[f"{name} {key}" if len(cameras) > 1 else name] = self._sized(unsized, path)
+            known[f"{name} {key}" if each_its_own else name] = self._sized(unsized, path)
         self._record(f"Import intrinsics from {path.name}", known, {})
 
     def import_rig(self, file: Path | str, sensors: Sequence[str] = (), *, lock: bool = False, name: str = "") -> None:
