@@ -5,7 +5,6 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from scenewright.core.project.project import Project
-from scenewright.core.stages.capture import excluded_names
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.sequences import Labels
 from tests.filming import film, pan
@@ -33,9 +32,9 @@ def stored(panel):
 def test_excluding_and_labelling_are_saved_and_undone(window, panel, qtbot):
     qtbot.mouseClick(panel.filmstrip.viewport(), LEFT, pos=panel.filmstrip.frame_area(2).center())
     qtbot.mouseClick(panel.exclude_button, LEFT)
-    assert excluded_names(stored(panel)) == {stored(panel).photos[2].name} and "excluded" in panel.caption.text()
+    assert stored(panel).excluded_names() == {stored(panel).photos[2].name} and "excluded" in panel.caption.text()
     qtbot.keyClick(panel.filmstrip, Qt.Key.Key_I)
-    assert not excluded_names(stored(panel))
+    assert not stored(panel).excluded_names()
     qtbot.keyClick(panel.label_form.role, Qt.Key.Key_Down)
     for box, text in (panel.label_form.time, "2024-01-05 21:00"), (panel.label_form.appearance, "Winter night"):
         qtbot.keyClicks(box, text)

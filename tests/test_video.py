@@ -17,7 +17,7 @@ from scenewright.core.errors import Cancelled, InputError
 from scenewright.core.formats.images import read_image
 from scenewright.core.progress import Notice, Reporter
 from scenewright.core.project.project import Project
-from scenewright.core.stages.capture import Capture, cut_again, excluded_names
+from scenewright.core.stages.capture import Capture, cut_again
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.sequences import Labels
 from tests.filming import film, pan, texture
@@ -215,7 +215,7 @@ def test_commands_label_exclude_and_pick_again_keeping_decisions(tmp_path, walk,
     frames, (sequence,) = listing["frames"]["walk"], listing["sequences"]
     assert len(frames) == 31 and frames[0]["fate"] == "before the start" and frames[7]["fate"] == "excluded"
     assert (sequence["captured"], sequence["appearance"]) == ("2024-06-21 14:30:00", "winter night")
-    assert excluded_names(Project.open(project)) == {"walk/000007.jpg"}
+    assert Project.open(project).excluded_names() == {"walk/000007.jpg"}
     assert len(list(project.rglob("*.jpg"))) == sequence["photos"] < 6
 
 

@@ -16,6 +16,7 @@ from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import PARTIAL, write_atomically
 from scenewright.core.options import CalibrationOptions, TrainingOptions
 from scenewright.core.project.alignment_topics import ACCEPTED
+from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.decisions import Decisions
 from scenewright.core.project.layout import DECISIONS, FORMAT_VERSION, LOCK, MANIFEST, RESULTS, is_project
 from scenewright.core.project.slots import Receipt, Slot, key_of
@@ -109,6 +110,11 @@ class Project:
     def photos_by_name(self) -> dict[str, Photo]:
         return {photo.name: photo for photo in self.photos}
 
+    def excluded_names(self) -> set[str]:
+        """The photos that no stage may use."""
+        excluded = self.decisions.of(EXCLUDED)
+        return {photo.name for photo in self.photos if excluded.get(photo.id)}
+
     @cached_property
     def folders(self) -> list[Path]:
         """Where each source is now."""
@@ -158,7 +164,7 @@ class Project:
 
     def training_inputs(self) -> str:
         calibration = self.calibration()
-        excluded = sorted(self.decisions.in_force("calibration/excluded"))
+        excluded = sorted(self.excluded_names())
         return key_of(
             self.photos_key, calibration and calibration[0].folder, excluded, self.decisions.key_for("training")
         )

@@ -68,12 +68,6 @@ class SequenceReport:
         return [*self.problems, *([f"Dropped frames: {dropped}"] if dropped else [])]
 
 
-def excluded_names(project: Project) -> set[str]:
-    """The photos that no stage may use."""
-    excluded = project.decisions.of(EXCLUDED)
-    return {photo.name for photo in project.photos if excluded.get(photo.id)}
-
-
 def cut_again(
     project: Path | str, names: Iterable[str] | None = None, *, reporter: Reporter = SILENT, **options: Any
 ) -> ImportSummary:

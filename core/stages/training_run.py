@@ -12,7 +12,6 @@ from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.options import TrainingOptions
 from scenewright.core.progress import Reporter
-from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import read_checkpoint, write_checkpoint, write_splat_scene
 from scenewright.core.project.slots import key_of
@@ -36,8 +35,7 @@ from scenewright.core.training.trainer import Trainer, TrainingSet, first_checkp
 def run_training(project: Project, options: TrainingOptions, redo: bool, reporter: Reporter) -> TrainingSummary:
     inputs = project.training_inputs()
     model = load_model(project, options.model)
-    excluded = project.decisions.of(EXCLUDED)
-    views, held_out = split_views(model.views, options, {p.name for p in project.photos if excluded.get(p.id)})
+    views, held_out = split_views(model.views, options, project.excluded_names())
     gsplat = use_gsplat(options.device, reporter)
     backend = _backend(gsplat)
     budget = plan_budget(options, len(views), backend.speed, backend.free_bytes)
