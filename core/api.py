@@ -18,8 +18,8 @@ from scenewright.core.stages.export import export
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_calibration, load_scene
 from scenewright.core.stages.mask_import import import_masks
-from scenewright.core.stages.masks import carry_masks, propose_masks
-from scenewright.core.stages.privacy import blur, stop_blurring
+from scenewright.core.stages.masks import carry_masks, clear_masks, grow_mask, mask_summary, propose_masks, use_masks
+from scenewright.core.stages.privacy import blur, blur_summary, draw_region, mark_reviewed, stop_blurring, toggle_region
 from scenewright.core.stages.reconcile import merge_decisions
 from scenewright.core.stages.render import render
 from scenewright.core.stages.report import report
@@ -50,25 +50,33 @@ __all__ = [
     "align",
     "apply_list",
     "blur",
+    "blur_summary",
     "build",
     "calibrate",
     "calibrate_block",
     "carry_masks",
+    "clear_masks",
     "compare_matchers",
     "convert",
     "cut_again",
+    "draw_region",
     "export",
     "export_curation",
+    "grow_mask",
     "import_block",
     "import_inputs",
     "import_masks",
     "link_by_matches",
     "load_calibration",
     "load_scene",
+    "mark_reviewed",
+    "mask_summary",
     "merge_decisions",
     "propose_masks",
     "render",
     "report",
     "stop_blurring",
+    "toggle_region",
     "train",
+    "use_masks",
 ]
