@@ -12,8 +12,9 @@ from scenewright.core.arrays import Array
 from scenewright.core.doppelgangers.links import FIRM_INLIERS, Links
 from scenewright.core.doppelgangers.placement import Placement
 from scenewright.core.geometry.components import component_labels
+from scenewright.core.scene.matches import MatchGraph
 
-_MIN_CHAINED_SHARE, _MIN_CHAINED = 0.12, 5
+_MIN_CHAINED, _FOLLOWING_SHARE, _CORE_SHARE = 5, 0.12, 0.3
 _STRONG = 0.05  # of the weight of a photo's best link
 
 
@@ -28,12 +29,18 @@ class Backbone:
         np.maximum.at(best, links.pairs.ravel(), np.where(barred, 0, np.minimum(weight, own_weight)).repeat(2))
         # Weak links often mix true and false matches, so they must not vouch for others.
         strong = ~barred & (np.minimum(weight, own_weight) >= _STRONG * best[links.pairs].min(axis=1))
-        self.core = self.is_member | forced
-        self.core |= strong & self._chained(links.tracks(self.core))
+        self._trusted = self.is_member | forced
+        self.core = self._trusted | (strong & self._chained(links.tracks(self._trusted), _CORE_SHARE))
         self.tracks = links.tracks(self.core)
-        self.follows = self.core | (~barred & self._chained(self.tracks))
+        self.follows = self.core | (~barred & self._chained(self.tracks, _FOLLOWING_SHARE))
         self.component = component_labels(len(links.photos), links.pairs[self.is_member])
         self._root()
+
+    def safe_graph(self, whole: Array | bool = False) -> MatchGraph:
+        """The forest and any `whole` links. Of those that follow, only the chained matches: others may join twins."""
+        links = self.links
+        chained = self.follows[links.link_of] & links.chained_by(self.tracks)
+        return links.narrowed((self._trusted | whole)[links.link_of] | chained)
 
     def path(self, a: int, b: int) -> list[int]:
         """The backbone's links between two photos; none if it does not connect them."""
@@ -62,9 +69,9 @@ class Backbone:
         firm = self.is_member & placement.together & (self.links.inliers >= FIRM_INLIERS)
         return [link for link in np.flatnonzero(firm).tolist() if not placement.fits(link)]
 
-    def _chained(self, tracks: Array) -> Array:
-        chained = self.links.sum_by_link(np.equal(*tracks[self.links.ends.T]))
-        enough: Array = chained >= np.maximum(_MIN_CHAINED, _MIN_CHAINED_SHARE * self.links.inliers)
+    def _chained(self, tracks: Array, share: float) -> Array:
+        chained = self.links.sum_by_link(self.links.chained_by(tracks))
+        enough: Array = chained >= np.maximum(_MIN_CHAINED, share * self.links.inliers)
         return enough
 
     def _root(self) -> None:

@@ -68,7 +68,7 @@ class _Judge:
             if (used & ~self.backbone.follows).any():
                 clashes = [*clashes, *find_clashes(Placement(self.links, models, used))]
         self.clashes: dict[int, Clash] = self.evidence.culprits(self.backbone, clashes)
-        self.rivals = self._rivals()
+        self.rivals, self.guessed = self._rivals(), self._unconfirmed_guesses()
         self.suspicion = self._suspicion()
 
     def _rivals(self) -> dict[int, int]:
@@ -79,6 +79,12 @@ class _Judge:
             if path := [step for step in self.backbone.path(*self.links.keys[link]) if not self.is_judged[step]]:
                 rivals[path[np.argmin(weight[path])]] = link
         return rivals
+
+    def _unconfirmed_guesses(self) -> list[int]:
+        """A shortcut that agrees with the trial confirms the length of each step on the way round."""
+        agrees = np.isin(self.findings.outcome, (Outcome.FITS, Outcome.CLOSES_LOOP))
+        pairs = self.links.pairs[agrees & (self.links.inliers >= 2 * FIRM_INLIERS)]
+        return [link for link in self.findings.guessed if np.equal(*self.backbone.beyond(link)[pairs.T]).all()]
 
     def _suspicion(self) -> Array:
         overlaps, priors, outcome = self.evidence.overlaps, self.evidence.priors, self.findings.outcome
@@ -94,7 +100,8 @@ class _Judge:
             suspicion[link] = max(suspicion[link], min(0.85, ratio / (ratio + _CLOSE_CALL)))
         for link, clash in self.clashes.items():
             suspicion[link] = max(suspicion[link], min(0.85, DOUBTFUL + clash.excess / 2))
-        suspicion[self.broken] = np.maximum(suspicion[self.broken], DOUBTFUL)
+        unsound = [*self.broken, *self.guessed]
+        suspicion[unsound] = np.maximum(suspicion[unsound], DOUBTFUL)
         if (self.contradicts & (self.links.inliers >= 2 * FIRM_INLIERS)).any():
             # The scene is known to repeat itself, so a link that nothing could test is not to be relied on.
             untested = (outcome == Outcome.UNTESTED) & (self.links.inliers >= FIRM_INLIERS)
@@ -166,13 +173,13 @@ class _Judge:
         in_model = any(map(self.final.fits, group[:_PROBES]))
         if not self.contradicts[link]:
             in_model = bool(self.final.together[link])
-        overruled = [wording.OVERRULED] * (link in self.broken)
+        faults = [wording.OVERRULED] * (link in self.broken) + [wording.GUESSED] * (link in self.guessed)
         return Claim(
             self.links.keys[link],
             round(float(self.suspicion[link]), 3),
             round(float(impact), 4),
             (
-                *overruled,
+                *faults,
                 *wording.evidence(self.findings, link, strength, self.rivals.get(link), self.clashes.get(link)),
             ),
             wording.consequence(self.findings, link, len(group), moved, link in self.rivals),

@@ -6,18 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.calibration.seeding import Posed, Seed, poses_of
 from scenewright.core.calibration.solver import Rough
 from scenewright.core.doppelgangers.backbone import Backbone
 from scenewright.core.doppelgangers.clashes import Clash, find_clashes
+from scenewright.core.doppelgangers.growth import grown, intact_photos
 from scenewright.core.doppelgangers.links import Links
 from scenewright.core.doppelgangers.overlap import OverlapGrid
 from scenewright.core.doppelgangers.placement import Placement
 from scenewright.core.doppelgangers.priors import Hints, gather_priors
 from scenewright.core.doppelgangers.trial import Move, try_shortcuts
+from scenewright.core.formats.colmap import Reconstruction
+from scenewright.core.scene.matches import MatchGraph
 
 _CLEARLY_FALSE_SCORE = 0.1
 _RETRIES = 3
 _DEMOTION = 1e-4
+_MIN_SEED_SHARE = 0.5
 
 
 class Evidence:
@@ -54,30 +59,68 @@ class Findings:
     clashes: list[Clash]
     outcome: Array
     moves: dict[int, Move]
+    guessed: list[int]
+    """Links of the backbone whose length no point in three photos gave."""
 
 
-def detect(evidence: Evidence, solve_trial: Callable[[Backbone, Rough | None], Rough]) -> Findings:
+Solver = Callable[[MatchGraph, Seed | None], Rough]
+
+
+def detect(evidence: Evidence, solve: Solver, previous: Reconstruction | None, place_anew: frozenset[int]) -> Findings:
     """If the trial's own observations conflict, its backbone holds a false link: look for one that does better."""
 
-    def attempt(demoted: Array, earlier: Rough | None = None) -> Findings:
+    def attempt(demoted: Array, earlier: Reconstruction | None) -> Findings:
         backbone = evidence.backbone(demoted)
-        trial = solve_trial(backbone, earlier)
-        placement = Placement(evidence.links, trial.models, backbone.core)
+        seed = _still_holding(earlier, backbone, place_anew) if earlier else None
+        trial, placement, guessed = _solve_trial(evidence, backbone, solve, seed)
         outcome, moves = try_shortcuts(backbone, placement, evidence.priors.rejected)
-        return Findings(evidence, backbone, trial, placement, find_clashes(placement), outcome, moves)
+        return Findings(evidence, backbone, trial, placement, find_clashes(placement), outcome, moves, guessed)
 
     demoted = np.zeros(len(evidence.links), bool)
-    best = latest = attempt(demoted)
+    best = latest = attempt(demoted, previous)
     for _ in range(_RETRIES):
         culprits = evidence.culprits(latest.backbone, latest.clashes)
         if not culprits:
             break
         for culprit in culprits:
             demoted = demoted | latest.backbone.crossing(culprit)
-        latest = attempt(demoted, latest.trial)
+        latest = attempt(demoted, latest.trial.models[0])
         if latest.trial.largest >= 0.95 * best.trial.largest and _discord(latest) < 0.5 * _discord(best):
             best = latest
     return best
+
+
+def _solve_trial(
+    evidence: Evidence, backbone: Backbone, solve: Solver, seed: Seed | None
+) -> tuple[Rough, Placement, list[int]]:
+    """Solved again from poses grown along the backbone, for as long as that makes more of it fit."""
+    graph, links = backbone.safe_graph(), backbone.links
+
+    def solved(seed: Seed | None) -> tuple[Rough, Placement, set[int]]:
+        trial = solve(graph, seed)
+        placement = Placement(links, trial.models, backbone.core)
+        return trial, placement, intact_photos(backbone, placement)
+
+    trial, placement, intact = solved(seed)
+    guessed, in_order = [], evidence.priors.steps == 1
+    while len(intact) > 1 and not trial.problem.setup.rigs:
+        poses = poses_of(trial.models[placement.model[min(intact)]])
+        seed, guesses = grown({photo: poses[photo] for photo in intact}, backbone, trial.problem.groups, in_order)
+        if len(seed) == len(intact) or len((again := solved(seed))[2]) <= len(intact):
+            break
+        trial, placement, intact = again
+        guessed += guesses
+    return trial, placement, guessed
+
+
+def _still_holding(model: Reconstruction, backbone: Backbone, place_anew: frozenset[int]) -> Seed | None:
+    links = backbone.links
+    photos = intact_photos(backbone, Placement(links, [model], backbone.core)) - place_anew
+    if len(photos) < max(3, _MIN_SEED_SHARE * model.num_reg_images()):
+        return None
+    images = {image.name: image for image in map(model.image, model.reg_image_ids())}
+    named = {photo: images[links.photos[photo].name] for photo in photos}
+    return {photo: Posed(image.camera, image.cam_from_world()) for photo, image in named.items()}
 
 
 def _discord(findings: Findings) -> float:

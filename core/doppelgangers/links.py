@@ -7,7 +7,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.geometry.components import component_labels
-from scenewright.core.scene.matches import MatchGraph, Pair
+from scenewright.core.scene.matches import Matches, MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
 
 FIRM_INLIERS = 60
@@ -49,9 +49,27 @@ class Links:
         """For each keypoint, a number that it shares with all that the chosen links (a mask) chain it to."""
         return component_labels(self.first_keypoint[-1], self.ends[chosen[self.link_of]])
 
+    def chained_by(self, tracks: Array) -> Array:
+        """A mask of the matches that lie within one track. One that visits a photo twice has merged twins."""
+        visits = np.sort(tracks.astype(np.int64) * len(self.photos) + self.photo_of)
+        merged = np.zeros(len(tracks), bool)
+        merged[visits[1:][visits[1:] == visits[:-1]] // len(self.photos)] = True
+        first, second = tracks[self.ends.T]
+        chained: Array = (first == second) & ~merged[first]
+        return chained
+
     def sum_by_link(self, values: Array) -> Array:
         """`values` has one entry per match."""
         return np.bincount(self.link_of, values, len(self))
+
+    def narrowed(self, kept: Array) -> MatchGraph:
+        """Only the matches that the mask `kept` marks."""
+        matches = {}
+        for link in np.unique(self.link_of[kept]).tolist():
+            whole = self.graph.matches[self.keys[link]]
+            indices = whole.inliers[kept[self._first_end[link] : self._first_end[link + 1]]]
+            matches[self.keys[link]] = Matches(indices, np.ones(len(indices), bool), whole.fundamental)
+        return MatchGraph(self.graph.keypoints, matches)
 
     def subgraph(self, chosen: Array) -> MatchGraph:
         pairs = (self.keys[link] for link in np.flatnonzero(chosen))

@@ -9,6 +9,7 @@ from scenewright.core.doppelgangers.detection import Findings
 from scenewright.core.doppelgangers.trial import Outcome
 
 OVERRULED = "The model does not fit this pair: weaker pairs around it have overruled it."
+GUESSED = "Hardly a point is in these two photos and a third, so the distance between them is a guess."
 _OUTCOMES = {
     Outcome.FOLLOWS: "It agrees with the pairs around it.",
     Outcome.FITS: "It fits a trial model that was solved without it.",

@@ -33,9 +33,19 @@ def explore_pairs(policy: PairPolicy, alike: Array, inliers_of: Callable[[list[P
     retrieved = np.take_along_axis(alike, np.argsort(~allowed.reshape(alike.shape), kind="stable"), 1)[:, :_RETRIEVED]
     suggested = ((a, b) for a, b in policy.suggested(alike).tolist())
     attempt([*in_order, *suggested, *((a, b) for a, row in enumerate(retrieved.tolist()) for b in row)])
+    unordered = np.setdiff1d(np.arange(len(alike)), [photo for run in policy.runs for photo in run])
+    for depth in _RETRIEVED, 2 * _RETRIEVED:
+        attempt(_behind_the_twins(inliers, alike, unordered, depth))
     for depth in 2 * _RETRIEVED, SHORTLIST:
         attempt(_neighbours_of_neighbours(inliers))
         attempt(_for_the_weakly_linked(inliers, alike[:, :depth]))
+
+
+def _behind_the_twins(inliers: dict[Pair, int], alike: Array, photos: Array, depth: int) -> Iterable[Pair]:
+    """Twins look more alike than true neighbours do, so a list that has matched well all the way down is read on."""
+    for a, row in zip(photos.tolist(), alike[photos].tolist(), strict=True):
+        if all(inliers.get((min(a, b), max(a, b)), 0) >= _STRONG for b in row[:depth]):
+            yield from ((a, b) for b in row[depth : depth + _RETRIEVED])
 
 
 def _strongest_neighbours(inliers: dict[Pair, int]) -> dict[int, list[tuple[int, int]]]:
