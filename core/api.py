@@ -26,6 +26,7 @@ from scenewright.core.stages.report import report
 from scenewright.core.stages.review import Curation
 from scenewright.core.stages.rigs import Rigs
 from scenewright.core.stages.train import train
+from scenewright.core.verification.report import Report
 
 __all__ = [
     "Alignment",
@@ -43,6 +44,7 @@ __all__ = [
     "Notice",
     "Progress",
     "Project",
+    "Report",
     "Reporter",
     "Rigs",
     "TrainingOptions",

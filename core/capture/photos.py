@@ -106,7 +106,10 @@ def _gps(tags: dict[int, Any]) -> tuple[float, float, float] | None:
 
 
 def _focal_px(tags: dict[int, Any], image: Image.Image) -> float | None:
-    focal = _number(tags, Base.FocalLengthIn35mmFilm) / _FULL_FRAME_DIAGONAL_MM * math.hypot(*image.size)
+    # The 35 mm equivalent is of the whole sensor, and a picture as wide as 16:9 is nearly always cut from a 4:3 one.
+    longer, shorter = max(image.size), min(image.size)
+    diagonal = math.hypot(longer, shorter if longer < 1.6 * shorter else 0.75 * longer)
+    focal = _number(tags, Base.FocalLengthIn35mmFilm) / _FULL_FRAME_DIAGONAL_MM * diagonal
     if not focal:
         unit_mm = _MM_PER_RESOLUTION_UNIT.get(int(_number(tags, Base.FocalPlaneResolutionUnit)), 25.4)
         sensor_px = max(_number(tags, Base.ExifImageWidth), _number(tags, Base.ExifImageHeight)) or max(image.size)
