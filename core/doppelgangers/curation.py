@@ -99,7 +99,7 @@ def _extended(findings: Findings, used: Array, options: CalibrationOptions, repo
 def _respects_backbone(findings: Findings, rough: Rough) -> bool:
     backbone = findings.backbone
     broken = backbone.broken_in(Placement(backbone.links, rough.models, backbone.core))
-    return set(broken) <= set(backbone.broken_in(findings.placement))
+    return rough.largest >= findings.trial.largest and set(broken) <= set(backbone.broken_in(findings.placement))
 
 
 def review_models(

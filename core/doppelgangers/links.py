@@ -12,6 +12,7 @@ from scenewright.core.scene.photo import Photo
 
 FIRM_INLIERS = 60
 """A pair with fewer may be wrong by chance, with no look-alike behind it."""
+_SAME_PLACE = 0.01
 
 
 class Links:
@@ -45,15 +46,25 @@ class Links:
         """For each keypoint."""
         return np.repeat(np.arange(len(self.photos)), np.diff(self.first_keypoint))
 
+    @cached_property
+    def places(self) -> Array:
+        """For each keypoint, as shares of its photo's width and height."""
+        sizes = np.array([(photo.width, photo.height) for photo in self.photos])
+        places: Array = np.concatenate([each.pixels for each in self.graph.keypoints]) / sizes[self.photo_of]
+        return places
+
     def tracks(self, chosen: Array) -> Array:
         """For each keypoint, a number that it shares with all that the chosen links (a mask) chain it to."""
         return component_labels(self.first_keypoint[-1], self.ends[chosen[self.link_of]])
 
     def chained_by(self, tracks: Array) -> Array:
-        """A mask of the matches that lie within one track. One that visits a photo twice has merged twins."""
-        visits = np.sort(tracks.astype(np.int64) * len(self.photos) + self.photo_of)
+        """A mask of the matches that lie within one track, unless it has merged twins: two places in one photo."""
+        visits = tracks.astype(np.int64) * len(self.photos) + self.photo_of
+        order = np.argsort(visits)
+        again = np.flatnonzero(np.diff(visits[order]) == 0)
+        apart = np.abs(self.places[order[again]] - self.places[order[again + 1]]).max(axis=1) > _SAME_PLACE
         merged = np.zeros(len(tracks), bool)
-        merged[visits[1:][visits[1:] == visits[:-1]] // len(self.photos)] = True
+        merged[tracks[order[again[apart]]]] = True
         first, second = tracks[self.ends.T]
         chained: Array = (first == second) & ~merged[first]
         return chained

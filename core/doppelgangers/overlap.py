@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.doppelgangers.links import Links
+from scenewright.core.doppelgangers.links import FIRM_INLIERS, Links
 from scenewright.core.scene.review import Box
 
 _GRID = 12
@@ -35,7 +35,10 @@ class Overlaps:
     """Shares of the overlap."""
     conflicting_cells: Array
     distinctive: Array
-    """A count of matches, in which one that many other photos share, as repeated structure is, counts for little."""
+    """A count of matches, in which one that many other photos share, as repeated structure is, counts for little.
+
+    It is relative to the photos' best links, or bare stretches between twins would always lose to the twins.
+    """
 
     @property
     def weight(self) -> Array:
@@ -47,18 +50,19 @@ class Overlaps:
 class OverlapGrid:
     def __init__(self, links: Links) -> None:
         self._links = links
-        sizes = np.array([(photo.width, photo.height) for photo in links.photos])
-        self._places = np.concatenate([each.pixels for each in links.graph.keypoints]) / sizes[links.photo_of]
-        self._cell = _cell_of(self._places)
+        self._cell = _cell_of(links.places)
         self._partners = np.bincount(links.ends.ravel(), minlength=len(self._cell))
         matched = (links.photo_of * _CELLS + self._cell)[self._partners > 0]
-        self._matchable = np.bincount(matched, minlength=len(sizes) * _CELLS).reshape(-1, _CELLS)
+        self._matchable = np.bincount(matched, minlength=len(links.photos) * _CELLS).reshape(-1, _CELLS)
 
     def measure(self) -> Overlaps:
         links = self._links
         sums = np.array([np.sum(self._sides(link), axis=(0, 2)) for link in range(len(links))]).reshape(-1, 3)
         agrees, missing, conflicts = sums.T
         distinctive = links.sum_by_link(np.maximum(*self._partners[links.ends.T]) ** -2.0)
+        best = np.full(len(links.photos), 2 * FIRM_INLIERS)
+        np.maximum.at(best, links.pairs.ravel(), links.inliers.repeat(2))
+        distinctive /= best[links.pairs].prod(axis=1)
         return Overlaps(missing / (missing + agrees), conflicts / (conflicts + agrees), conflicts / 2, distinctive)
 
     def regions(self, link: int) -> tuple[tuple[Box, ...], tuple[Box, ...]]:
@@ -78,8 +82,8 @@ class OverlapGrid:
             hit = np.bincount(self._cell[own], minlength=_CELLS) > 0
             # The rate at which the pair matches where it matches at all says how surprising an empty cell is.
             expected = 1 - np.exp(-len(own) / self._matchable[photo][hit].sum() * self._matchable[photo])
-            source = np.column_stack([self._places[own], np.ones(len(own))])
-            moved = _CENTRES @ np.linalg.solve(source.T @ source + 1e-6 * np.eye(3), source.T @ self._places[other])
+            source = np.column_stack([self._links.places[own], np.ones(len(own))])
+            moved = _CENTRES @ np.linalg.solve(source.T @ source + 1e-6 * np.eye(3), source.T @ self._links.places[other])
             agrees.append(expected * hit)
             missing.append(expected * ~hit)
             opposite.append(_cell_of(moved))
