@@ -12,8 +12,11 @@ from scenewright.core.formats.splats.suffixes import is_splat_source
 from scenewright.core.options import DEMO_SECONDS
 from scenewright.core.project.layout import MANIFEST, default_demo_folder, demo_project, is_project
 from scenewright.core.stages.deferred import deferred
+from scenewright.core.stages.summaries import CalibrationSummary
+from scenewright.core.stages.worker import Outcome, Succeeded
 from scenewright.widgets.state.session import Session
 
+_IMPORTING = "Importing"
 _PLAIN_NAMES = {"images", "image", "photos", "imgs", "dcim", "sparse", "0", "transforms", "database"}
 
 
@@ -30,6 +33,7 @@ class Files:
         self._window, self._session, self._settings = window, session, settings
         self._document, self._jobs = session.document, session.jobs
         self._document.project_changed.connect(self._remember)
+        self._jobs.finished.connect(self._show_suspects)
 
     def open_paths(self, paths: list[Path]) -> None:
         """A project or a splat file opens. Anything else is imported into a project of its own."""
@@ -54,7 +58,7 @@ class Files:
 
     def add(self, paths: list[Path]) -> None:
         if self._is_idle():
-            self._jobs.start("Importing", deferred("importing:import_inputs", self._document.path, paths))
+            self._jobs.start(_IMPORTING, deferred("checking:import_and_check", self._document.path, paths))
 
     def open_demo(self, folder: Path | None = None, seconds: float = DEMO_SECONDS) -> None:
         folder = (folder or default_demo_folder()).resolve()
@@ -93,6 +97,11 @@ class Files:
         if self._jobs.running:
             self._session.noticed.emit(f"{self._jobs.title} is still running. Wait for it, or cancel it first.")
         return not self._jobs.running
+
+    def _show_suspects(self, outcome: Outcome) -> None:
+        result = outcome.result if isinstance(outcome, Succeeded) and self._jobs.title == _IMPORTING else None
+        if isinstance(result, CalibrationSummary) and result.may_be_folded:
+            self._session.workspace_wanted.emit("Doppelgangers")
 
     def _remember(self) -> None:
         if self._document.path and (self._document.project or self._document.scene):

@@ -101,7 +101,7 @@ def test_a_merge_keeps_authorship_and_shows_conflicts(tmp_path, curation, monkey
     monkeypatch.setenv("SCENEWRIGHT_AUTHOR", "first")
     before = dict(curation.decisions.of(VERDICTS))
     merged = merge_decisions(curation, tmp_path / "q")
-    (said,) = (describe_conflict(curation, conflict) for conflict in merged.conflicts)
+    (said,) = (str(describe_conflict(curation, conflict)) for conflict in merged.conflicts)
     assert merged.adopted == 2 and "a/0002.jpg and a/0003.jpg" in said and "reject, by second" in said
     assert Curation.open(tmp_path / "p").explain(3, 4).verdict == theirs.explain(3, 4).verdict
     curation.decisions.undo()

@@ -42,8 +42,13 @@ def review(
     merge PROJECT_OR_FILE           another person's decisions
     export DIR                      a curated COLMAP database, pair list and decisions
     """
-    from scenewright.app.commands.review_actions import Request, perform
-    from scenewright.core.stages.review import Curation
+    from scenewright.app.commands.review_actions import Request, opened_for, perform
 
     action, *arguments = words or ["suspects"]
-    run(lambda _: perform(Request(Curation.open(project), action.lower(), arguments, note, limit, prefer)), as_json)
+    action = action.lower()
+    run(
+        lambda reporter: perform(
+            Request(opened_for(action, project, reporter), action, arguments, note, limit, prefer)
+        ),
+        as_json,
+    )

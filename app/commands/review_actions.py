@@ -11,12 +11,13 @@ from pydantic import TypeAdapter, ValidationError
 from scenewright.core.errors import InputError
 from scenewright.core.graph.rules import PairRules
 from scenewright.core.graph.sequences import Role, Sequence
+from scenewright.core.progress import Reporter
 from scenewright.core.project.merging import settle
 from scenewright.core.project.project import Status
 from scenewright.core.stages.curated_export import export_curation
 from scenewright.core.stages.decision_lists import apply_list
-from scenewright.core.stages.reconcile import contradictions, describe_conflict, merge_decisions
-from scenewright.core.stages.review import Curation, Verdict
+from scenewright.core.stages.reconcile import contradictions, describe_conflict, is_log, merge_decisions
+from scenewright.core.stages.review import Curation, Verdict, has_only_imported_poses
 
 Value = TypeVar("Value")
 Outcome = tuple[list[str], dict[str, Any]]
@@ -37,6 +38,19 @@ class Request:
         return list(dict.fromkeys(map(self.curation.labels.sequence_of, photos)))
 
 
+def opened_for(action: str, project: Path, reporter: Reporter) -> Curation:
+    """Imported matches are searched for look-alikes the first time that their suspects are asked for."""
+    curation = Curation.open(project)
+    if action != "suspects" or curation.checked or not curation.folder:
+        return curation
+    from scenewright.core.stages.calibrate import calibrate
+    from scenewright.core.stages.checking import check_imported
+
+    check = check_imported if has_only_imported_poses(curation.project) else calibrate
+    check(project, reporter=reporter)
+    return Curation.open(project)
+
+
 def perform(request: Request) -> Any:
     if request.action not in _ACTIONS:
         raise InputError(f"{request.action}: no such action; see `scenewright review --help`")
@@ -50,7 +64,7 @@ def perform(request: Request) -> Any:
     warnings = [*contradictions(curation), *curation.figures().breaks]
     lines = [*edits, *lines, *(f"Warning: {warning}" for warning in warnings)]
     lines += ["The calibration is out of date; `scenewright calibrate` applies the decisions."] * stale
-    if edits and curation.project.imported.receipt() and not curation.project.solved.receipt():
+    if edits and not stale and has_only_imported_poses(curation.project):
         lines.append("The poses are the imported ones; `scenewright calibrate --redo` solves them with the decisions.")
     fields |= {"edits": edits, "warnings": warnings, "stale": stale}
     return make_dataclass("Reviewed", list(fields), namespace={"__str__": lambda _: "\n".join(lines)})(**fields)
@@ -72,9 +86,12 @@ def _suspects(request: Request) -> Outcome:
             f"suspicion {each.suspicion:.2f}, {each.state}"
         )
         lines += (f"     {text}" for text in (*each.evidence, each.consequence))
-    if not curation.project.solved.receipt():
-        lines.append("No pair has been checked yet; `scenewright calibrate --redo` does that.")
-    elif len(suspects) < len(curation.review.claims) or not suspects:
+    if not curation.checked:
+        redo = " --redo" * has_only_imported_poses(curation.project)
+        lines.append(f"There are no matches to check yet; `scenewright calibrate{redo}` makes and checks them.")
+    elif not suspects:
+        lines.append("No pair looks like a doppelganger.")
+    elif len(suspects) < len(curation.review.claims):
         lines.append(f"{len(suspects)} of {len(curation.review.claims):,} suspects shown.")
     return lines, {"suspects": suspects, "claims": len(curation.review.claims)}
 
@@ -188,7 +205,7 @@ def _history(request: Request) -> Outcome:
 
 def _apply(request: Request) -> Outcome:
     path = Path(request.words[0])
-    if path.is_dir() or path.suffix.lower() == ".jsonl":
+    if is_log(path):
         return _merge(request)
     applied = apply_list(request.curation, path, request.note)
     return [f"Applied {applied:,} decisions."], {"applied": applied}
@@ -196,15 +213,13 @@ def _apply(request: Request) -> Outcome:
 
 def _merge(request: Request) -> Outcome:
     merged = merge_decisions(request.curation, Path(request.words[0]))
-    conflicts = [describe_conflict(request.curation, conflict) for conflict in merged.conflicts]
+    conflicts = [str(describe_conflict(request.curation, conflict)) for conflict in merged.conflicts]
     lines = [f"Adopted {merged.adopted:,} decisions.", *(f"Conflict: {conflict}" for conflict in conflicts)]
     if request.prefer:
         settle(request.curation.decisions, merged.conflicts, request.prefer == "theirs")
     elif conflicts:
         lines.append("Yours stand for now. Merge again with --prefer mine or --prefer theirs to settle these.")
-    if merged.unknown_photos:
-        lines.append(f"{merged.unknown_photos:,} of the photos that they decided on are not in this project.")
-    return lines, {"adopted": merged.adopted, "conflicts": conflicts, "unknown_photos": merged.unknown_photos}
+    return lines + merged.warnings, vars(merged) | {"conflicts": conflicts}
 
 
 def _export(request: Request) -> Outcome:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.project.decisions import Decisions, Edit, new_edit
+from scenewright.core.project.masks import MASKS
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,19 @@ def settle(decisions: Decisions, conflicts: list[Conflict], take_theirs: bool) -
     restated = [new_edit(edit.label, edit.author, edit.time, changes=edit.changes, note=edit.note) for edit in kept]
     if conflicts:
         decisions.adopt("Take their decisions" if take_theirs else "Keep my decisions", seen + restated)
+
+
+def copy_masks(decisions: Decisions, folder: Path) -> int:
+    """The pictures that a log's masks name, from beside it into `folder`. Returns how many are in neither place."""
+    missing = 0
+    for name in {f"masks/{Path(mask.picture).name}.png" for mask in decisions.of(MASKS).values()}:
+        if (folder / name).exists():  # a picture is named by its content
+            continue
+        if (source := decisions.path.parent / name).is_file():
+            write_atomically(folder / name, source.read_bytes())
+        else:
+            missing += 1
+    return missing
 
 
 def _narrowed(decisions: Iterable[tuple[Edit, str, str]]) -> list[Edit]:

@@ -8,6 +8,7 @@ from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.formats.colmap_database import copy_keeping
 from scenewright.core.project.curation_topics import TIE_POINTS
 from scenewright.core.project.layout import DECISIONS, is_project
+from scenewright.core.project.merging import copy_masks
 from scenewright.core.project.review_files import read_match_graph
 from scenewright.core.scene.matches import MatchGraph
 from scenewright.core.stages.decision_lists import write_decision_list
@@ -26,6 +27,7 @@ def export_curation(curation: Curation, folder: Path) -> Written:
         raise InputError(f"{folder}: holds a project or its source database; export to another folder")
     log = curation.decisions.path
     write_atomically(folder / DECISIONS, log.read_bytes() if log.exists() else b"")
+    copy_masks(curation.decisions, folder)
     write_decision_list(curation, folder / DECISION_LIST)
     if not curation.folder:
         return Written([str(folder / name) for name in (DECISIONS, DECISION_LIST)])

@@ -106,6 +106,9 @@ def keep_matches(project: Project, origin: Origin, graph: MatchGraph) -> int:
         suspicion=np.zeros(len(rows), np.float32),
         claim=np.full(len(rows), -1, np.int32),
     )
+    before, posed = project.foreign.receipt(), project.imported.receipt()
+    if posed and not (before and before.inputs == origin.stamp):
+        (project.imported.path_of(posed) / "review.h5").unlink(missing_ok=True)  # it judged other matches
     with project.foreign.publishing(origin.stamp, None, origin) as folder:
         write_review(folder, Review(ids, table, []), graph)
     return int(table.in_use.sum())

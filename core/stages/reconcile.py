@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 
 from scenewright.core.errors import InputError
-from scenewright.core.project import curation_topics
+from scenewright.core.project import curation_topics, masks
 from scenewright.core.project.curation_topics import TIE_POINTS, VERDICTS, Verdict, by_pair, ids_of
 from scenewright.core.project.decisions import Decisions, Edit, Topic
 from scenewright.core.project.layout import DECISIONS, is_project
-from scenewright.core.project.merging import Conflict, merge
+from scenewright.core.project.merging import Conflict, copy_masks, merge
 from scenewright.core.scene.review import PairState
 from scenewright.core.stages import sequences
 from scenewright.core.stages.review import Curation
 
 _TOPICS: list[Topic[Any]] = [
-    value for module in (curation_topics, sequences) for value in vars(module).values() if isinstance(value, Topic)
+    value
+    for module in (curation_topics, masks, sequences)
+    for value in vars(module).values()
+    if isinstance(value, Topic)
 ]
 
 
@@ -28,6 +31,30 @@ class Merged:
     """Still as they were here. `project.merging.settle` decides them."""
     unknown_photos: int
     """Their decisions on these wait in the log until the photos are imported."""
+    missing_masks: int
+
+    @property
+    def warnings(self) -> list[str]:
+        unknown = f"{self.unknown_photos:,} of the photos that they decided on are not in this project."
+        missing = (
+            f"{self.missing_masks:,} of their masks have no picture; merge again with their masks folder in place."
+        )
+        return [unknown] * bool(self.unknown_photos) + [missing] * bool(self.missing_masks)
+
+
+@dataclass(frozen=True)
+class ConflictWords:
+    about: str
+    mine: str
+    theirs: str
+
+    def __str__(self) -> str:
+        return f"{self.about}: here {self.mine}; theirs {self.theirs}"
+
+
+def is_log(source: Path) -> bool:
+    """A project, an export or a decision log, as opposed to a table."""
+    return source.is_dir() or source.suffix.lower() == ".jsonl"
 
 
 def merge_decisions(curation: Curation, source: Path) -> Merged:
@@ -44,20 +71,30 @@ def merge_decisions(curation: Curation, source: Path) -> Merged:
         key for topic in (VERDICTS, curation_topics.EXCLUDED, sequences.BUCKETS) for key in theirs.in_force(topic.name)
     )
     unknown = {each for key in keys for each in ids_of(key) if each} - curation.labels.index_of.keys()
-    return Merged(*merge(curation.decisions, theirs), len(unknown))
+    missing_masks = copy_masks(theirs, curation.project.path)  # before any decision here names them
+    return Merged(*merge(curation.decisions, theirs), len(unknown), missing_masks)
 
 
-def describe_conflict(curation: Curation, conflict: Conflict) -> str:
+def photo_ids_in(conflict: Conflict) -> list[str]:
+    """The key of a mask has its kind after a slash."""
+    return (conflict.key.rpartition("/")[0] if conflict.topic.endswith("/mask") else conflict.key).split("+")
+
+
+def describe_conflict(curation: Curation, conflict: Conflict) -> ConflictWords:
     def side(edit: Edit) -> str:
         value = conflict.value(edit)
         shown = "+".join(map(str, value)) if isinstance(value, list) else "withdrawn" if value is None else value
+        if conflict.topic == TIE_POINTS.name and value:
+            shown = f"{len(value)} points"
+        elif isinstance(value, dict):
+            shown = ", ".join(f"{name} {each}" for name, each in value.items())
         return f"{shown}, by {edit.signature}"
 
     index_of = curation.labels.index_of
     about = " and ".join(
-        curation.name_of(index_of[each]) if each in index_of else each for each in conflict.key.split("+")
+        curation.name_of(index_of[each]) if each in index_of else each for each in photo_ids_in(conflict)
     )
-    return f"{conflict.topic.rpartition('/')[2]} of {about}: here {side(conflict.mine)}; theirs {side(conflict.theirs)}"
+    return ConflictWords(f"{conflict.topic.rpartition('/')[2]} of {about}", side(conflict.mine), side(conflict.theirs))
 
 
 def contradictions(curation: Curation) -> list[str]:

@@ -54,7 +54,8 @@ class Curation:
     def __init__(self, project: Project) -> None:
         self.project, self.decisions = project, project.decisions
         self.labels = Labels(project)
-        self.review, self.folder = _latest_review(project)
+        self.review, self.folder, self.checked = _latest_review(project)
+        """`checked`: its pairs have been searched for look-alikes, as those fresh from a database have not."""
         places = np.array([self.labels.index_of.get(each, -1) for each in self.review.photo_ids], np.int64)
         self.pairs: Array = places.take(self.review.pairs.photos)
         """For each row, its two photos; -1 for one that has left the project."""
@@ -79,9 +80,11 @@ class Curation:
         raise InputError(f"{name}: {cause} in {self.project.path}")
 
     def matching(self, globs: Iterable[str]) -> list[int]:
+        """A photo's exact name, such as `a[1].jpg`, is never read as a pattern."""
         chosen: set[int] = set()
         for glob in globs:
-            found = [index for index, photo in enumerate(self.project.photos) if fnmatchcase(photo.name, glob)]
+            names = () if glob in self.project.photos_by_name else (photo.name for photo in self.project.photos)
+            found = [index for index, name in enumerate(names) if fnmatchcase(name, glob)]
             chosen.update(found or [self.photo_named(glob)])
         return sorted(chosen)
 
@@ -150,12 +153,12 @@ class Curation:
                 f"{self.project.path}: has {len(self.review.claims)} claims, and no claim {unknown[0] + 1}"
             )
         rows = np.flatnonzero(np.isin(self.review.pairs.claim, claims))
-        self.decisions.record(_label(verdict, len(rows)), verdict_on_rows(self.review, rows, verdict), note)
+        self.decisions.record(verdict_label(verdict, len(rows)), verdict_on_rows(self.review, rows, verdict), note)
         return len(rows)
 
     def judge_pairs(self, pairs: Iterable[Pair], verdict: Verdict | None, note: str = "") -> int:
         verdicts = {self.key_of(*pair): verdict for pair in pairs}
-        self.decisions.record(_label(verdict, len(verdicts)), VERDICTS.changes(verdicts), note)
+        self.decisions.record(verdict_label(verdict, len(verdicts)), VERDICTS.changes(verdicts), note)
         return len(verdicts)
 
     def key_of(self, first: int, second: int) -> str:
@@ -228,18 +231,24 @@ class Curation:
         return directions
 
 
-def _latest_review(project: Project) -> tuple[Review, Path | None]:
-    """That of the solved calibration, else of an imported database, else an empty one."""
-    for slot in project.solved, project.foreign:
+def has_only_imported_poses(project: Project) -> bool:
+    """`calibrate` keeps those unless it is told to redo them, or a verdict asks it to."""
+    return bool(project.imported.receipt() and not project.solved.receipt())
+
+
+def verdict_label(verdict: Verdict | None, pairs: int) -> str:
+    return f"{(verdict or 'reopen').capitalize()} {pairs:,} pair{'s' * (pairs != 1)}"
+
+
+def _latest_review(project: Project) -> tuple[Review, Path | None, bool]:
+    """That of the solved calibration, else of imported poses, else of their bare database, else an empty one."""
+    for slot in (project.solved, project.imported, project.foreign) if project.foreign.receipt() else (project.solved,):
         if (receipt := slot.receipt()) and (review := read_review(slot.path_of(receipt))):
-            return review, slot.path_of(receipt)
+            return review, slot.path_of(receipt), slot is not project.foreign
     none = np.zeros(0, np.int32)
-    return Review([], PairTable(none.reshape(0, 2), none, none, none.astype(np.uint8), np.zeros(0), none), []), None
+    table = PairTable(none.reshape(0, 2), none, none, none.astype(np.uint8), np.zeros(0), none)
+    return Review([], table, []), None, False
 
 
 def _words(state: int) -> str:
     return PairState(state).name.lower().replace("_", " ")
-
-
-def _label(verdict: Verdict | None, pairs: int) -> str:
-    return f"{(verdict or 'withdraw the verdict on').capitalize()} {pairs:,} pair{'s' * (pairs != 1)}"

@@ -14,6 +14,7 @@ from scenewright.core.project.curation_topics import PAIR_MATCHERS, ROLE_MATCHER
 from scenewright.core.project.decisions import Topic
 from scenewright.core.stages.decision_lists import apply_list
 from scenewright.core.stages.deferred import deferred
+from scenewright.core.stages.review import has_only_imported_poses
 from scenewright.widgets.common.controls import tool_button
 from scenewright.widgets.state.review import SharedReview
 from scenewright.widgets.state.session import Session
@@ -52,8 +53,9 @@ def _fill(menu: QMenu, session: Session) -> None:
     menu.addSeparator()
     hard = menu.addMenu("Solve the hard pairs with")
     hard.setEnabled(not jobs.running)
+    redo = has_only_imported_poses(curation.project)
     for matcher, name in _NAMES.items():
-        job = deferred("calibrate:calibrate", path, replace(options, hard_pair_matcher=matcher))
+        job = deferred("calibrate:calibrate", path, replace(options, hard_pair_matcher=matcher), redo=redo)
         hard.addAction(name, partial(jobs.start, "Solving", job))
     comparison = deferred("calibrate:compare_matchers", path)
     hard.addAction("Each, and keep the best", lambda: jobs.start("Comparing matchers", comparison))

@@ -13,6 +13,7 @@ from scenewright.core.project.project import Status
 from scenewright.core.project.review_files import read_previous_calibration
 from scenewright.core.scene.model import Model
 from scenewright.core.stages.deferred import deferred
+from scenewright.core.stages.review import has_only_imported_poses
 from scenewright.core.stages.summaries import MatcherComparison
 from scenewright.core.stages.worker import Outcome, Succeeded
 from scenewright.widgets.common.background import Background
@@ -65,7 +66,18 @@ class ResolveBar(QWidget):
         self._draw()
 
     def _solve(self) -> None:
-        self._session.jobs.start("Solving", deferred("calibrate:calibrate", self._document.path))
+        if not (project := self._document.project):
+            return
+        if self._awaits_check():
+            self._session.jobs.start("Looking for look-alikes", deferred("checking:check_imported", project.path))
+        else:
+            job = deferred("calibrate:calibrate", project.path, redo=has_only_imported_poses(project))
+            self._session.jobs.start("Solving", job)
+
+    def _awaits_check(self) -> bool:
+        if not (curation := self._review.curation) or curation.checked or not curation.folder:
+            return False
+        return has_only_imported_poses(curation.project) and not curation.project.is_curated
 
     def _finish(self, outcome: Outcome) -> None:
         if self.isVisible() and isinstance(outcome, Succeeded) and isinstance(outcome.result, MatcherComparison):
@@ -98,13 +110,16 @@ class ResolveBar(QWidget):
                 "bad",
                 f"May be folded: it relies on {doubts:,} doubtful claim{'s' * (doubts != 1)}.",
             )
-        elif not project.solved.receipt():
-            look = "information-outline", "muted", "These are the imported poses."
+        elif has_only_imported_poses(project):
+            found = "They rely on no doubtful claim." if curation and curation.checked else "They may hide a fold."
+            look = "information-outline", "muted", f"These are the imported poses. {found}"
         else:
             look = "check-circle", "good", "Up to date, and it relies on no doubtful claim."
         self._icon.setPixmap(icon(*look[:2]).pixmap(18, 18))
         self.status.setText(look[2] + (f" Last solve: {self.movement}." if self.movement and not running else ""))
-        self.solve_button.setText("Re-solve" if calibration else "Calibrate")
+        self.solve_button.setText(
+            "Check for folds" if self._awaits_check() else "Re-solve" if calibration else "Calibrate"
+        )
         self.solve_button.setShortcut("Ctrl+R")  # setting the text clears it
         self.solve_button.setEnabled(not running)
 

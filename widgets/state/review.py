@@ -9,7 +9,7 @@ from scenewright.core.project.curation_topics import Verdict, verdict_on_rows
 from scenewright.core.project.project import Project
 from scenewright.core.scene.matches import Pair
 from scenewright.core.scene.model import Model
-from scenewright.core.stages.review import Curation
+from scenewright.core.stages.review import Curation, verdict_label
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.state.session import Session
 
@@ -87,8 +87,8 @@ class SharedReview(QObject):
     def judge(self, rows: Array, verdict: Verdict | None, note: str = "") -> bool:
         """None withdraws the verdict. False if it could not be saved."""
         assert self.curation
-        label = f"{(verdict or 'reopen').capitalize()} {len(rows):,} pair{'s' * (len(rows) != 1)}"
-        return self._document.edit(label, verdict_on_rows(self.curation.review, rows, verdict), note)
+        changes = verdict_on_rows(self.curation.review, rows, verdict)
+        return self._document.edit(verdict_label(verdict, len(rows)), changes, note)
 
     def _catch_up(self) -> None:
         if not any(panel.isVisible() for panel in self._watchers):

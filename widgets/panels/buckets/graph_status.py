@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from scenewright.core.graph.rules import Rule
 from scenewright.core.project.project import Status
 from scenewright.core.stages.deferred import deferred
+from scenewright.core.stages.review import has_only_imported_poses
 from scenewright.widgets.common.controls import STRETCH, button, column, label, plain_tooltip, row, tool_button
 from scenewright.widgets.common.theme import icon
 from scenewright.widgets.panels.buckets.survey import GraphState
@@ -63,8 +64,7 @@ class GraphStatus(QWidget):
             self.photo_wanted.emit(self._state.cut_off[number])
 
     def _has_only_imported_poses(self) -> bool:
-        project = self._document.project
-        return bool(project and project.imported.receipt() and not project.solved.receipt())
+        return bool(self._document.project and has_only_imported_poses(self._document.project))
 
     def _enable(self) -> None:
         status = self._state.calibration if self._state else Status.MISSING

@@ -49,7 +49,8 @@ class DoppelgangerPanel(QWidget):
         self.note.returnPressed.connect(self.list.setFocus)
         self.list.selectionModel().currentChanged.connect(self._choose)
         self.threshold.previewed.connect(self._show_claim)
-        self._review.changed.connect(self._refresh)
+        for signal in self._review.changed, self._session.jobs.started:
+            signal.connect(self._refresh)
         self._review.watch(self)
 
     def _lay_out(self) -> None:
@@ -120,8 +121,12 @@ class DoppelgangerPanel(QWidget):
     def _why_empty(self, curation: Curation | None) -> str:
         if self._review.loading:
             return "Reading the pairs…"
-        if curation and len(curation.pairs) and curation.folder and curation.project.solved.receipt():
+        if curation and curation.checked:
             return "No pair looks like a doppelganger.\nThe Graph workspace shows every pair, and can reject any."
+        if self._session.jobs.running:
+            return f"{self._session.jobs.title}…"
+        if curation and curation.folder:
+            return "The imported matches have not been searched for look-alike places.\nPress Ctrl+R to do that now."
         return "Look-alike places are found while the cameras are solved.\nPress Ctrl+R to do that now."
 
     def _row(self) -> int | None:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from scenewright.core.project.decisions import Decisions
 from scenewright.core.project.merging import Conflict, settle
-from scenewright.core.stages.reconcile import describe_conflict
+from scenewright.core.stages.reconcile import describe_conflict, photo_ids_in
 from scenewright.core.stages.review import Curation
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row, tool_button
 from scenewright.widgets.panels.history.edit_list import local_time
@@ -48,7 +48,7 @@ class ConflictBox(QWidget):
             conflict = self.open[self._at]
             mine, theirs = (replace(edit, time=local_time(edit.time)) for edit in (conflict.mine, conflict.theirs))
             words = describe_conflict(self._curation, replace(conflict, mine=mine, theirs=theirs))
-            self.text.setText(words.replace(": here ", "\n\nMine: ", 1).replace("; theirs ", "\n\nTheirs: ", 1))
+            self.text.setText(f"{words.about}\n\nMine: {words.mine}\n\nTheirs: {words.theirs}")
             for each in self.for_all, self.skip_button:
                 each.setVisible(len(self.open) > 1)
 
@@ -65,7 +65,7 @@ class ConflictBox(QWidget):
     def _point_out(self) -> None:
         """Select the photo or pair in question, so that the other panels show it."""
         if self.open and self._curation:
-            index_of, ids = self._curation.labels.index_of, self.open[self._at].key.split("+")
+            index_of, ids = self._curation.labels.index_of, photo_ids_in(self.open[self._at])
             names = [self._curation.name_of(index_of[each]) for each in ids if each in index_of]
             if len(names) == 2:
                 self._selection.select_pair((names[0], names[1]))

@@ -7,7 +7,7 @@ from scenewright.core.progress import Reporter
 from scenewright.core.project.merging import Conflict
 from scenewright.core.stages.curated_export import export_curation
 from scenewright.core.stages.decision_lists import apply_list
-from scenewright.core.stages.reconcile import contradictions, merge_decisions
+from scenewright.core.stages.reconcile import contradictions, is_log, merge_decisions
 from scenewright.core.stages.review import Curation
 from scenewright.core.stages.summaries import Written
 
@@ -22,14 +22,12 @@ class TakenIn:
 def take_in(project: Path, source: Path) -> TakenIn:
     """Merge a project or a log, or apply a table."""
     curation = Curation.open(project)
-    if not source.is_dir() and source.suffix.lower() != ".jsonl":
+    if not is_log(source):
         applied = apply_list(curation, source)
         return TakenIn(curation, [*contradictions(curation), f"Decisions applied from {source.name}: {applied:,}."], [])
     merged = merge_decisions(curation, source)
     words = f"Decisions adopted from {source.name}: {merged.adopted:,}. Conflicts: {len(merged.conflicts):,}."
-    if merged.unknown_photos:
-        words += f" {merged.unknown_photos:,} of the photos that they decided on are not in this project."
-    return TakenIn(curation, [*contradictions(curation), words], merged.conflicts)
+    return TakenIn(curation, [*contradictions(curation), " ".join([words, *merged.warnings])], merged.conflicts)
 
 
 def export(project: Path, folder: Path, reporter: Reporter) -> Written:
