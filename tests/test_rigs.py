@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 from scenewright.app.cli import main
+from scenewright.core.calibration.rigging import is_in_metres
 from scenewright.core.formats.colmap import read_reconstruction
 from scenewright.core.formats.images import write_image
 from scenewright.core.options import CalibrationOptions, Lens, Mapper
@@ -24,27 +25,22 @@ from scenewright.core.stages.curate import gather_curation
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import calibration_folder, load_calibration
 from scenewright.core.stages.rigs import Rigs
-from scenewright.core.stages.setup import is_in_metres
-from scenewright.core.synthetic.campus import Campus
+from scenewright.core.stages.setup import setup_of
 from scenewright.core.synthetic.paths import ground_path
 from scenewright.widgets.panels.rig.dialogs import DefineRigDialog, ImportRigDialog
 from scenewright.widgets.panels.rig.panel import RigPanel
 from tests.panels import wait_until
 from tests.reference import psnr
 from tests.rigged import CAMERA, RIGHT_FROM_LEFT, against_truth, camchain_text, fisheye_photo, write_stereo
+from tests.shoot import campus
 
 BASELINE_M = float(np.linalg.norm(RIGHT_FROM_LEFT[:3, 3]))
 
 
 @pytest.fixture(scope="module")
-def campus():
-    return Campus()
-
-
-@pytest.fixture(scope="module")
-def stereo(campus, tmp_path_factory):
+def stereo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stereo")
-    truth = write_stereo(campus, folder / "photos")
+    truth = write_stereo(campus(), folder / "photos")
     (folder / "chain.yaml").write_text(camchain_text())
     import_inputs(folder / "project", [folder / "photos"])
     calibrate(folder / "project")
@@ -61,6 +57,10 @@ def views_of(project):
     return load_calibration(project).models[0].views
 
 
+def stored_model(project):
+    return read_reconstruction(calibration_folder(Project.open(project)) / "0")
+
+
 def rights_from_lefts(views):
     named = {view.name: view.cam_from_world for view in views}
     rights = (name for name in named if name.startswith("cam1"))
@@ -71,15 +71,15 @@ def rights_from_lefts(views):
 def test_a_known_rig_is_held_and_gives_metres(stereo, project, mapper, redo):
     Rigs.open(project).import_rig(stereo[0] / "chain.yaml", lock=True)
     assert Project.open(project).calibration_status() is Status.STALE
-    assert not is_in_metres(Project.open(project), load_calibration(project).models[0])
+    assert not is_in_metres(stored_model(project), setup_of(Project.open(project)))
     assert calibrate(project, CalibrationOptions(mapper=mapper), redo=redo).models == [12]
     views = views_of(project)
     assert {view.camera for view in views} == {CAMERA}
     assert np.abs(rights_from_lefts(views) - RIGHT_FROM_LEFT).max() < 1e-9
     scale, error_m = against_truth(views, stereo[1])
     assert scale == pytest.approx(1, abs=0.01) and error_m < 0.05
-    assert is_in_metres(Project.open(project), load_calibration(project).models[0])
-    assert read_reconstruction(calibration_folder(Project.open(project)) / "0").num_reg_frames() == 6
+    assert is_in_metres(stored_model(project), setup_of(Project.open(project)))
+    assert stored_model(project).num_reg_frames() == 6
 
 
 def test_a_defined_rig_is_solved_and_scaled_by_its_baseline(stereo, project):
@@ -121,6 +121,16 @@ def test_cameras_that_are_no_rig_are_not_forced_into_one(stereo, tmp_path):
     assert any("cam1/ does not move as one" in event.text for event in events if isinstance(event, Notice))
 
 
+def test_a_baseline_that_nothing_is_seen_across_is_not_trusted(stereo, tmp_path):
+    photos, events = shutil.copytree(stereo[0] / "photos", tmp_path / "photos"), []
+    for number in range(6):
+        write_image(photos / f"cam1/{number:02}.jpg", np.full((300, 480, 3), number, np.uint8))
+    import_inputs(tmp_path / "project", [photos])
+    Rigs.open(tmp_path / "project").import_rig(stereo[0] / "chain.yaml", lock=True)
+    assert calibrate(tmp_path / "project", reporter=Reporter(events.append)).models == [12]
+    assert any("far from metres" in event.text for event in events if isinstance(event, Notice))
+
+
 def test_masked_pixels_give_no_features_and_other_photos_keep_theirs(project):
     def pixels():
         graph = gather_curation(Project.open(project), CalibrationOptions(), SILENT).graph
@@ -135,10 +145,10 @@ def test_masked_pixels_give_no_features_and_other_photos_keep_theirs(project):
     assert np.array_equal(before[1], after[1])
 
 
-def test_a_fisheye_of_190_degrees_calibrates_from_a_guess(campus, tmp_path):
+def test_a_fisheye_of_190_degrees_calibrates_from_a_guess(tmp_path):
     truth = ground_path(Camera(500, 400, 150.0, 150.0, 250.0, 200.0, fisheye=True), 50)[:6]
     for view in truth:
-        write_image(tmp_path / "photos" / view.name, photo := fisheye_photo(campus, view))
+        write_image(tmp_path / "photos" / view.name, photo := fisheye_photo(campus(), view))
     import_inputs(tmp_path / "project", [tmp_path / "photos"])
     assert calibrate(tmp_path / "project", CalibrationOptions(lens=Lens.OPENCV_FISHEYE)).models == [6]
     views = views_of(tmp_path / "project")
@@ -156,7 +166,7 @@ def test_panoramas_register_as_one_upright_rig(shared, tmp_path):
     import_inputs(tmp_path, sorted((shared / "data/panoramas/images").iterdir())[:4])
     assert calibrate(tmp_path).models == [16]
     project, model = Project.open(tmp_path), load_calibration(tmp_path).models[0]
-    stored = read_reconstruction(calibration_folder(project) / "0")
+    stored = stored_model(tmp_path)
     assert (stored.num_rigs(), stored.num_reg_frames()) == (1, 4)
     assert {view.camera.fx for view in model.views} == {project.photos[0].rig_slot.focal_px}
     assert min(-view.rotation[1] @ model.up for view in model.views) > np.cos(np.radians(3))

@@ -50,9 +50,9 @@ def fill_database(database: Any, problem: Problem) -> None:
 def _write_images(database: Any, problem: Problem) -> None:
     """A rig has the id of its reference camera, and a frame that of its first image. Other cameras are rigs of one."""
     cameras, rigs, frames = {}, {}, {}
-    for photo, camera_id in enumerate(problem.groups):
+    for index, camera_id in enumerate(problem.groups):
         if camera_id not in cameras:
-            cameras[camera_id] = problem.camera_of(photo)
+            cameras[camera_id] = problem.camera_of(index)
             database.write_camera(cameras[camera_id], use_camera_id=True)
             rigs[camera_id] = pycolmap.Rig(rig_id=camera_id)
             rigs[camera_id].add_ref_sensor(cameras[camera_id].sensor_id)

@@ -36,7 +36,11 @@ def _pixel_scale(reconstruction: Reconstruction) -> float:
 
 
 def adjust(
-    reconstruction: Reconstruction, iterations: int, principal_point: bool = False, held: Held = NOTHING_HELD
+    reconstruction: Reconstruction,
+    iterations: int,
+    principal_point: bool = False,
+    held: Held = NOTHING_HELD,
+    tolerance: float = 1e-3,
 ) -> float:
     """Robust bundle adjustment. Returns the cost per residual."""
     options = pycolmap.BundleAdjustmentOptions(refine_principal_point=principal_point, print_summary=False)
@@ -45,7 +49,7 @@ def adjust(
     options.ceres.min_num_residuals_for_cpu_multi_threading = 10_000
     options.ceres.max_num_images_direct_dense_cpu_solver = 150
     solver = options.ceres.solver_options
-    solver.max_num_iterations, solver.function_tolerance, solver.num_threads = iterations, 1e-3, CORES
+    solver.max_num_iterations, solver.function_tolerance, solver.num_threads = iterations, tolerance, CORES
     solver.initial_trust_region_radius = 1e7  # the start is close, so damping only slows the weak directions
     summary = pycolmap.create_default_bundle_adjuster(options, _config(reconstruction, held), reconstruction).solve()
     return float(summary.ceres_summary.final_cost / max(summary.num_residuals, 1))

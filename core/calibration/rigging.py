@@ -1,5 +1,6 @@
 """Fits rigs and placed cameras to each other: the sensors' poses from the cameras, the cameras' scale from the rigs."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from scenewright.core.formats.colmap import Reconstruction
 from scenewright.core.scene.rig import Rig, Sensor, Setup
 
 _MAX_FRAMES = 200
+_MIN_SHARED_POINTS = 20
 _MAX_WOBBLE = 0.035  # radians, or the same share of the cameras' spread
 
 
@@ -38,12 +40,33 @@ def scale_to_metres(model: Reconstruction, setup: Setup) -> None:
         model.transform(pycolmap.Sim3d(scale * np.eye(4)[:3]))
 
 
+def is_in_metres(model: Reconstruction, setup: Setup) -> bool:
+    """It holds a known baseline at its true length, and the cameras at both ends see the same points.
+
+    Without such points only the rig's turns tie the scene's scale to the baseline, and a straight path not at all.
+    """
+
+    def points_of(sensor: Sensor) -> set[int]:
+        images = (model.image(photo + 1) for photo in sensor.photos.values() if photo in seed)
+        return {seen.point3D_id for image in images for seen in image.get_observation_points2D()}
+
+    seed = poses_of(model) if setup.is_metric else {}
+    if not np.isclose(_metres_per_unit(setup, seed) or 0, 1):
+        return False
+    for rig in setup.rigs:
+        seen = Counter(point for end in (rig.sensors[0], *dict(rig.known_offsets())) for point in points_of(end))
+        if sum(count > 1 for count in seen.values()) >= _MIN_SHARED_POINTS:
+            return True
+    return False
+
+
 def _metres_per_unit(setup: Setup, seed: Seed) -> float | None:
     """Poses that are held outrank baselines that were measured."""
     lengths: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
     for rig in setup.rigs:
         for sensor, metres in rig.known_offsets():
-            if sensor.sensor_from_rig is not None and len(poses := _relative_poses(rig, sensor, seed)):
+            poses = _relative_poses(rig, sensor, seed)
+            if len(poses) and (sensor.held or _mounted(rig, sensor, seed).sensor_from_rig is not None):
                 lengths[sensor.held].append((metres, float(np.median(np.linalg.norm(poses[:, :, 3], axis=1)))))
     true, found = np.reshape(lengths[True] or lengths[False], (-1, 2)).sum(axis=0)
     return float(true / found) if found else None

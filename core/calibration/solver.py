@@ -10,8 +10,8 @@ from scenewright.core.calibration.cameras import camera_groups
 from scenewright.core.calibration.database import Problem, database_cache
 from scenewright.core.calibration.frame import move_to_standard_frame
 from scenewright.core.calibration.mappers import map_globally, map_incrementally
-from scenewright.core.calibration.refinement import complete, sharing_misfit, with_best_principal_point
-from scenewright.core.calibration.rigging import fitted_together, loose_sensors, scale_to_metres
+from scenewright.core.calibration.refinement import adjust, complete, sharing_misfit, with_best_principal_point
+from scenewright.core.calibration.rigging import fitted_together, is_in_metres, loose_sensors, scale_to_metres
 from scenewright.core.calibration.seeding import Seed, poses_of
 from scenewright.core.calibration.thinning import thinned
 from scenewright.core.calibration.ties import joined_by_ties
@@ -126,6 +126,8 @@ def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Se
     for model in sorted(models, key=lambda model: -model.num_reg_images()):
         # A false start can leave a model whose photos are all in a larger one.
         if model.num_points3D() >= _MIN_POINTS and not placed.issuperset(model.reg_image_ids()):
+            if problem.held.mounts and problem.setup.is_metric and not is_in_metres(model, problem.setup):
+                adjust(model, 100, held=problem.held, tolerance=1e-6)  # a faintly seen scale is slow to settle
             kept.append(with_best_principal_point(model, problem.held))
             placed.update(model.reg_image_ids())
     return kept

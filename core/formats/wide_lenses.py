@@ -31,7 +31,6 @@ def as_fisheye(camera: Camera, model: str, shape: Array) -> Camera:
 def _radii(model: str, shape: Array) -> Array:
     """In focal lengths, for a ray at each of the angles."""
     across, along = np.sin(_ANGLES), np.cos(_ANGLES)
-    radii: Array
     if model == "fov":
         radii = np.arctan2(2 * across * np.tan(shape[0] / 2), along) / shape[0]
     elif model == "omni":
@@ -42,4 +41,4 @@ def _radii(model: str, shape: Array) -> Array:
     else:
         xi, alpha = shape
         radii = across / (alpha * np.hypot(across, xi + along) + (1 - alpha) * (xi + along))
-    return radii
+    return np.asarray(radii)

@@ -100,7 +100,7 @@ def _with_alpha(photo: Array) -> Array:
 
 
 def distort(picture: Array, camera: Camera) -> Array:
-    """The inverse of `undistort`, for a picture (H, W) or (H, W, C). It is zero where the lens sees past the pinhole."""
+    """The inverse of `undistort`, for a picture (H, W) or (H, W, C). Zero where the lens sees past the pinhole."""
     if camera.is_pinhole:
         return picture
     x, y = cv2.split(_pinhole_positions(camera))

@@ -12,7 +12,6 @@ from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.project import Project
 from scenewright.core.project.rig_topics import INTRINSICS, RIGS, KnownIntrinsics, RigDefinition
 from scenewright.core.scene.camera import Camera
-from scenewright.core.scene.model import Model
 from scenewright.core.scene.photo import Photo, RigSlot
 from scenewright.core.scene.rig import KnownLens, Rig, Sensor, Setup, rig_of
 
@@ -22,19 +21,6 @@ _CLOCKWISE, _ANTICLOCKWISE = 6, 8  # EXIF orientations
 
 def setup_of(project: Project) -> Setup:
     return checked_setup(project, project.decisions.of(INTRINSICS), project.decisions.of(RIGS))
-
-
-def is_in_metres(project: Project, model: Model) -> bool:
-    """The model holds a rig's known baseline at its true length, so no later change of frame should scale it."""
-    centres = {view.name: view.centre for view in model.views}
-    for rig in setup_of(project).rigs:
-        for sensor, metres in rig.known_offsets():
-            frames = sensor.photos.keys() & rig.sensors[0].photos.keys()
-            pairs = ([project.photos[each.photos[frame]].name for each in (sensor, rig.sensors[0])] for frame in frames)
-            lengths = [np.linalg.norm(centres[a] - centres[b]) for a, b in pairs if a in centres and b in centres]
-            if lengths and np.allclose(lengths, metres, rtol=1e-4):
-                return True
-    return False
 
 
 def checked_setup(

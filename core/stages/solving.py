@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scenewright.core.calibration.diagnosis import reasons_unregistered
+from scenewright.core.calibration.rigging import is_in_metres
 from scenewright.core.doppelgangers.curation import review_models, solve_and_review
 from scenewright.core.errors import InputError
 from scenewright.core.formats.colmap import Reconstruction, plain_model, read_reconstruction
@@ -18,7 +19,6 @@ from scenewright.core.scene.model import Calibration, ModelPreview
 from scenewright.core.scene.review import PairState, Review
 from scenewright.core.stages.curate import gather_curation, matching_key
 from scenewright.core.stages.publish import Reviewed, publish_calibration, summarise, with_review
-from scenewright.core.stages.setup import is_in_metres
 from scenewright.core.stages.summaries import CalibrationSummary
 
 
@@ -51,8 +51,8 @@ def solve(
             f"{project.folders[0]}: none of the {len(project.photos)} photos could be placed: {_why(review)}"
         )
     models = [plain_model(reconstruction) for reconstruction in reconstructions]
-    if curation.setup.is_metric and not is_in_metres(project, models[0]):
-        reporter.notice("The model holds none of the rigs' known baselines, so they give it no scale.")
+    if curation.setup.is_metric and not is_in_metres(reconstructions[0], curation.setup):
+        reporter.notice("The scale may be far from metres: no points are seen from both ends of a known baseline.")
     if reporter.previews:
         reporter.emit(ModelPreview(models[0]))
     registered = {view.name for model in models for view in model.views}
