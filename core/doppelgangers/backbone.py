@@ -15,7 +15,7 @@ from scenewright.core.geometry.components import component_labels
 from scenewright.core.scene.matches import MatchGraph
 
 _MIN_CHAINED, _FOLLOWING_SHARE, _CORE_SHARE = 5, 0.12, 0.3
-_WHOLE_SHARE = 0.5
+_HARMLESS = 0.15  # unchained matches, over those of the best link, that are too few to mislead the mapper
 _STRONG = 0.05  # of the weight of a photo's best link
 
 
@@ -41,7 +41,9 @@ class Backbone:
         """The forest and any `whole` links. Of those that follow, only the chained matches: others may join twins."""
         links = self.links
         chained = self.follows[links.link_of] & links.chained_by(self.tracks)
-        whole = whole | (links.sum_by_link(chained) >= _WHOLE_SHARE * links.inliers)
+        others = links.inliers - links.sum_by_link(chained)
+        outvoted = (others <= links.inliers / 2) | (others <= _HARMLESS * links.best_inliers[links.pairs].min(axis=1))
+        whole = whole | (self.follows & outvoted)
         return links.narrowed((self._trusted | whole)[links.link_of] | chained)
 
     def path(self, a: int, b: int) -> list[int]:

@@ -19,6 +19,7 @@ from scenewright.core.geometry.poses import unit
 
 _TOLERANCE_PX = 2.0
 _MIN_PARALLAX_RAD = np.radians(1.0)
+_MAX_SPREAD = 0.05  # among the lengths that single points give a step
 _NEAREST_SHARE = 0.2
 
 
@@ -43,8 +44,9 @@ def grown(seed: Seed, backbone: Backbone, groups: list[int], in_order: Array) ->
                 continue
             step, own = _unit_step(links, link, a, placed[a].camera, cameras[groups[b]])
             known = _known_ranges(backbone, placed, a)
-            if np.isfinite(known / own).sum() >= MIN_POINTS:
-                length = np.nanmedian(known / own)
+            ratios = (known / own)[np.isfinite(known / own)]
+            if len(ratios) >= MIN_POINTS and np.log(np.divide(*np.quantile(ratios, (0.75, 0.25)))) < _MAX_SPREAD:
+                length = np.median(ratios)
             elif in_order[link] and min(np.isfinite([own, known]).sum(axis=1)) >= MIN_POINTS:
                 length = _guessed_length(links.graph.keypoints[a].pixels, own, known)
                 guessed.append(link)

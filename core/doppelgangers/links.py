@@ -53,6 +53,13 @@ class Links:
         places: Array = np.concatenate([each.pixels for each in self.graph.keypoints]) / sizes[self.photo_of]
         return places
 
+    @cached_property
+    def best_inliers(self) -> Array:
+        """For each photo, those of its best link."""
+        best = np.zeros(len(self.photos))
+        np.maximum.at(best, self.pairs.ravel(), self.inliers.repeat(2))
+        return best
+
     def tracks(self, chosen: Array) -> Array:
         """For each keypoint, a number that it shares with all that the chosen links (a mask) chain it to."""
         return component_labels(self.first_keypoint[-1], self.ends[chosen[self.link_of]])

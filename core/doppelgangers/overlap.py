@@ -43,7 +43,7 @@ class Overlaps:
     @property
     def weight(self) -> Array:
         """How far to trust each link, on its own evidence. Only ratios have meaning."""
-        weight: Array = self.distinctive * (1 - self.missing) ** 3 * (1 - self.conflict) ** 6
+        weight: Array = self.distinctive * ((1 - self.missing) * (1 - self.conflict)) ** 2.5
         return weight
 
 
@@ -60,9 +60,7 @@ class OverlapGrid:
         sums = np.array([np.sum(self._sides(link), axis=(0, 2)) for link in range(len(links))]).reshape(-1, 3)
         agrees, missing, conflicts = sums.T
         distinctive = links.sum_by_link(np.maximum(*self._partners[links.ends.T]) ** -2.0)
-        best = np.full(len(links.photos), 2 * FIRM_INLIERS)
-        np.maximum.at(best, links.pairs.ravel(), links.inliers.repeat(2))
-        distinctive /= best[links.pairs].prod(axis=1)
+        distinctive /= np.maximum(links.best_inliers, 2 * FIRM_INLIERS)[links.pairs].prod(axis=1)
         return Overlaps(missing / (missing + agrees), conflicts / (conflicts + agrees), conflicts / 2, distinctive)
 
     def regions(self, link: int) -> tuple[tuple[Box, ...], tuple[Box, ...]]:
@@ -83,7 +81,9 @@ class OverlapGrid:
             # The rate at which the pair matches where it matches at all says how surprising an empty cell is.
             expected = 1 - np.exp(-len(own) / self._matchable[photo][hit].sum() * self._matchable[photo])
             source = np.column_stack([self._links.places[own], np.ones(len(own))])
-            moved = _CENTRES @ np.linalg.solve(source.T @ source + 1e-6 * np.eye(3), source.T @ self._links.places[other])
+            moved = _CENTRES @ np.linalg.solve(
+                source.T @ source + 1e-6 * np.eye(3), source.T @ self._links.places[other]
+            )
             agrees.append(expected * hit)
             missing.append(expected * ~hit)
             opposite.append(_cell_of(moved))
