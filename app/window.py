@@ -29,6 +29,7 @@ class MainWindow(QMainWindow):
         self.viewport, self.messages, self.job_strip = Viewport(self.session), MessageBar(), JobStrip(self.session.jobs)
         self.panels: dict[str, QWidget] = {}
         self._docks: dict[str, QDockWidget] = {}
+        self._centre: QWidget | None = None
         self._workspace, self._history_shown = SCENE, False
         self._lay_out()
         self._add_actions()
@@ -50,12 +51,7 @@ class MainWindow(QMainWindow):
         self._welcome = WelcomePage(
             self.files.choose_folder, self.files.open_demo, lambda path: self.files.open_paths([path])
         )
-        self._centres, self._splitter, self._pages = (
-            QStackedWidget(),
-            QSplitter(childrenCollapsible=False),
-            QStackedWidget(),
-        )
-        self._splitter.addWidget(self._centres)
+        self._splitter, self._pages = QSplitter(childrenCollapsible=False), QStackedWidget()
         self._splitter.addWidget(self.viewport)
         self._pages.addWidget(self._welcome)
         self._pages.addWidget(self._splitter)
@@ -137,7 +133,8 @@ class MainWindow(QMainWindow):
             tab.setEnabled(self.session.document.project is not None or tab.isChecked())
         docks = workspace.docks | (HISTORY if self._history_shown and self.session.document.project else {})
         for title, dock in self._docks.items():
-            dock.setVisible(title in docks)
+            dock.setVisible(title in docks and dock.isVisibleTo(self))
+        self._show_centre(workspace)
         for title, (name, area, width) in docks.items():
             if title not in self._docks:
                 dock = self._docks[title] = QDockWidget(title)
@@ -145,17 +142,23 @@ class MainWindow(QMainWindow):
                 dock.setWidget(self._panel(name))
                 self.addDockWidget(area, dock)
                 self.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
-        if workspace.centre and (
-            self._centres.isHidden() or self._centres.currentWidget() is not self._panel(workspace.centre)
-        ):
-            self._centres.addWidget(self._panel(workspace.centre))
-            self._centres.setCurrentWidget(self._panel(workspace.centre))
-            self._splitter.setSizes(
-                [round(1e4 * (1 - workspace.viewport_share)), round(1e4 * workspace.viewport_share)]
-            )
-        self._centres.setVisible(bool(workspace.centre))
-        self.viewport.setVisible(workspace.viewport_share > 0)
+            self._docks[title].show()
         self.viewport.set_inspecting(workspace.title != SCENE.title)
+
+    def _show_centre(self, workspace: Workspace) -> None:
+        """What leaves is hidden before anything is shown, or the window would grow to hold both."""
+        centre = self._panel(workspace.centre) if workspace.centre else None
+        if centre is self._centre:
+            return
+        if self._centre:
+            self._centre.hide()
+        self._centre = centre
+        self.viewport.setVisible(workspace.viewport_share > 0)
+        if centre:
+            self._splitter.insertWidget(0, centre)
+            centre.show()
+            sizes = [round(1e4 * (1 - workspace.viewport_share)), *[0] * (self._splitter.count() - 2)]
+            self._splitter.setSizes([*sizes, round(1e4 * workspace.viewport_share)])
 
     def _panel(self, name: str) -> QWidget:
         if name not in self.panels:

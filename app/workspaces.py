@@ -38,7 +38,13 @@ WORKSPACES = [
     Workspace("Graph", "graph-outline", "graph.panel:GraphPanel", viewport_share=0.3),
     Workspace("Doppelgangers", "compare", "doppelgangers.panel:DoppelgangerPanel", viewport_share=0.25),
     Workspace("Alignment", "axis-arrow", "alignment.panel:AlignmentPanel", viewport_share=0.55),
-    Workspace("Verify", "clipboard-check-outline", "verify.panel:VerifyPanel", viewport_share=0.3),
+    Workspace(
+        "Verify",
+        "clipboard-check-outline",
+        "verify.panel:VerifyPanel",
+        0.3,
+        {"Rigs and lenses": ("rig.panel:RigPanel", _LEFT, 300)},
+    ),
     SCENE,
 ]
 

@@ -14,7 +14,7 @@ from scenewright.core.machine import has_cuda
 def loading(source: str, role: str) -> Iterator[Any]:
     """The transformers library, which shows a download's progress itself."""
     if not find_spec("transformers"):
-        raise InputError(f"{source}: the {role} needs `pip install scenewright[models]`")
+        raise InputError(f"{source}: the {role} needs `pip install transformers`")
     import transformers
 
     library: Any = transformers

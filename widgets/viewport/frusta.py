@@ -8,11 +8,13 @@ from scenewright.core.arrays import Array
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.framing import bounding_sphere
 from scenewright.core.scene.model import Model
+from scenewright.core.scene.splats import Splats
 from scenewright.widgets.state.overlays import Marks
 
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0.35, 0], [0.5, -0.18], [0.65, 0]])  # the last three mark the top
 _EDGES = np.array([[7, 0], [7, 1], [7, 2], [7, 3], [0, 1], [1, 2], [2, 3], [3, 0], [4, 5], [5, 6]])
 _PICK_PX = 14
+_SOLID_SAMPLE, _CELLS = 12_000, 28
 _CLEARANCE = 8  # in sizes of a pyramid
 
 
@@ -42,9 +44,11 @@ class Frusta:
         self._groups = {colour: np.array(rows) for colour, rows in groups.items()}
         self._drawn = None
 
-    def marks(self, viewer: Array, width_px: int) -> list[Marks]:
-        """All but those so close to the viewer that they would only cross the picture with lines."""
-        clear = np.square(self.centres - viewer).sum(axis=1) > (_CLEARANCE * self.size) ** 2
+    def marks(self, view: View, solid: Array | None, width_px: int) -> list[Marks]:
+        """All but those hidden behind `solid` points, and those so close that they would only cross the picture."""
+        clear = np.square(self.centres - view.centre).sum(axis=1) > (_CLEARANCE * self.size) ** 2
+        if solid is not None:
+            clear &= ~_hidden(self.centres, solid, view)
         if not self._drawn or not np.array_equal(clear, self._drawn[0]):
             lines = {colour: self._lines[rows[clear[rows]]].reshape(-1, 2, 3) for colour, rows in self._groups.items()}
             self._drawn = clear, [Marks(colour, each, width_px=width_px) for colour, each in lines.items()]
@@ -57,7 +61,28 @@ class Frusta:
         places, depths = view.project(self._middles)
         reach = np.maximum(_PICK_PX * pixel_ratio, view.camera.fx * self.size / np.maximum(depths, 1e-9))
         misses = np.where(depths > _CLEARANCE * self.size, np.linalg.norm(places - pixel, axis=1) / reach, np.inf)
+        if self._drawn:
+            misses[~self._drawn[0]] = np.inf
         return self.names[misses.argmin()] if misses.min() < 1 else None
+
+
+def solid_points(splats: Splats) -> Array:
+    """A sample of where the scene is opaque."""
+    sample = Splats(splats.table[:: 1 + len(splats) // _SOLID_SAMPLE])
+    solid: Array = sample.positions[sample.logit_opacities > -1].astype(float)
+    return solid
+
+
+def _hidden(points: Array, solid: Array, view: View) -> Array:
+    """Splats leave no depth buffer, so this makes a coarse one."""
+    coarse = View(view.camera.resized(_CELLS, _CELLS), view.cam_from_world)
+    places, depths = coarse.project(np.concatenate([points, solid]))
+    cells = np.where(coarse.contains(places, depths), places.clip(0, _CELLS).astype(int) @ (1, _CELLS), _CELLS**2)
+    count = len(points)
+    nearness = np.bincount(cells[count:], 1 / depths[count:].clip(1e-9), _CELLS**2 + 1)
+    nearness /= np.bincount(cells[count:], minlength=_CELLS**2 + 1) + 0.3
+    hidden: Array = (nearness[cells[:count]] * depths[:count] > 1.1) & (cells[:count] < _CELLS**2)
+    return hidden
 
 
 def point_under(view: View, pixel: Array, points: Array) -> Array | None:

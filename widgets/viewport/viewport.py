@@ -20,7 +20,7 @@ from scenewright.widgets.common.controls import label
 from scenewright.widgets.state.overlays import Marks
 from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.frame import Frame
-from scenewright.widgets.viewport.frusta import Frusta, point_under
+from scenewright.widgets.viewport.frusta import Frusta, point_under, solid_points
 from scenewright.widgets.viewport.grip import Grip
 from scenewright.widgets.viewport.navigation import Navigator
 from scenewright.widgets.viewport.photo_view import photo_to_compare
@@ -47,6 +47,7 @@ class Viewport(QWidget):
         self.frusta: Frusta | None = None
         self._point_marks: list[Marks] = []
         self._colours: dict[str, str] = {}
+        self._solid: Array | None = None
         self._through: Camera | None = None
         self._steered = self._replaced = False
         self._shown_at_s: deque[float] = deque(maxlen=12)
@@ -62,7 +63,7 @@ class Viewport(QWidget):
         pilot.double_clicked.connect(lambda point: self._pick(point, self._pivot_on))
         self._document.opened.connect(self.reset_view)
         self._document.model_changed.connect(self._rebuild_marks)
-        self._document.splats_changed.connect(self._frame_unless_steered)
+        self._document.splats_changed.connect(self._take_splats)
         session.overlays.changed.connect(self._follow_overlays)
         session.selection.photo_changed.connect(self._follow_selection)
 
@@ -124,7 +125,7 @@ class Viewport(QWidget):
             marks += self._point_marks if self.shown["points"] or not splats else []
         marks += (each for layer in overlays.layers.values() for each in layer)
         if self.frusta and self.shown["cameras"] and not self._through and not overlays.replaces_scene:
-            marks += self.frusta.marks(self.navigator.centre, self._line_px())
+            marks += self.frusta.marks(self.view(), self._solid if splats else None, self._line_px())
             if selected in self.frusta.index:
                 marks.append(self.frusta.highlight(selected, _SELECTED, 2 * self._line_px()))
         self._explain(bool(splats or marks))
@@ -149,6 +150,10 @@ class Viewport(QWidget):
         if model and len(model.points):
             return model.points
         return splats.positions if splats else np.zeros((0, 3))
+
+    def _take_splats(self) -> None:
+        self._solid = solid_points(self._document.splats) if self._document.splats else None
+        self._frame_unless_steered()
 
     def _rebuild_marks(self) -> None:
         model = self._document.model

@@ -37,7 +37,7 @@ class Rows(QAbstractTableModel):
 
     def show(self, columns: list[Column], ticked: Array, tickable: Array) -> None:
         """The same rows keep their places, so that none jumps from under the pointer."""
-        same = bool(self.columns) and np.array_equal(self.columns[0].values, columns[0].values)
+        same = len(self.order) > 0 and np.array_equal(self.columns[0].values, columns[0].values)
         if not same:
             self.beginResetModel()
         self.columns, self._ticked, self._tickable = columns, ticked, tickable
