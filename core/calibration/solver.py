@@ -17,7 +17,7 @@ from scenewright.core.calibration.thinning import thinned
 from scenewright.core.calibration.ties import joined_by_ties
 from scenewright.core.formats.colmap import Reconstruction
 from scenewright.core.geometry.components import component_labels
-from scenewright.core.options import CalibrationOptions, Intrinsics, Mapper
+from scenewright.core.options import CalibrationOptions, Intrinsics, Lens, Mapper
 from scenewright.core.progress import Reporter
 from scenewright.core.scene.matches import MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
@@ -126,11 +126,19 @@ def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Se
     for model in sorted(models, key=lambda model: -model.num_reg_images()):
         # A false start can leave a model whose photos are all in a larger one.
         if model.num_points3D() >= _MIN_POINTS and not placed.issuperset(model.reg_image_ids()):
-            if problem.held.mounts and problem.setup.is_metric and not is_in_metres(model, problem.setup):
-                adjust(model, 100, held=problem.held, tolerance=1e-6)  # a faintly seen scale is slow to settle
+            if _settles_slowly(model, problem):
+                adjust(model, 100, held=problem.held, tolerance=1e-6)
             kept.append(with_best_principal_point(model, problem.held))
             placed.update(model.reg_image_ids())
     return kept
+
+
+def _settles_slowly(model: Reconstruction, problem: Problem) -> bool:
+    """A guessed fisheye starts far off, and a held baseline that no point spans pulls only faintly at the scale."""
+    setup = problem.setup
+    if problem.lens is Lens.OPENCV_FISHEYE and len(setup.lenses) < len(problem.photos):
+        return True
+    return bool(problem.held.mounts) and setup.is_metric and not is_in_metres(model, setup)
 
 
 def _is_per_photo(seed: Seed, problem: Problem) -> bool:
