@@ -131,7 +131,7 @@ def test_split_join_and_rename_survive_a_restart_and_undo(labels):
 
 def test_renaming_a_bucket_moves_its_photos(labels):
     labels.rename_bucket("front", "Hall  North")
-    assert labels.in_bucket("hall north").sum() == 60 and labels.buckets == ["front", "back", "hall north"]
+    assert labels.in_bucket("hall north").sum() == 60 and labels.buckets == ["hall north", "back"]
 
 
 def test_proposals_follow_gaps_names_and_the_gimbal():

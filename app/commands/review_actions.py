@@ -14,10 +14,10 @@ from scenewright.core.graph.sequences import Role, Sequence
 from scenewright.core.progress import Reporter
 from scenewright.core.project.merging import settle
 from scenewright.core.project.project import Status
-from scenewright.core.stages.curated_export import export_curation
+from scenewright.core.stages.curated_export import export_cautions, export_curation
 from scenewright.core.stages.decision_lists import apply_list
 from scenewright.core.stages.reconcile import contradictions, describe_conflict, is_log, merge_decisions
-from scenewright.core.stages.review import Curation, Verdict, has_only_imported_poses
+from scenewright.core.stages.review import Curation, Verdict, has_only_imported_poses, signed
 
 Value = TypeVar("Value")
 Outcome = tuple[list[str], dict[str, Any]]
@@ -200,7 +200,7 @@ def _undo(request: Request) -> Outcome:
 def _history(request: Request) -> Outcome:
     edits = request.curation.decisions.history[-request.limit :]
     listed = [{name: getattr(edit, name) for name in ("label", "author", "time", "note")} for edit in edits]
-    return [f"{edit.label}, by {edit.signature}" for edit in edits] or ["No decisions yet."], {"history": listed}
+    return [f"{edit.label}, by {signed(edit)}" for edit in edits] or ["No decisions yet."], {"history": listed}
 
 
 def _apply(request: Request) -> Outcome:
@@ -224,7 +224,8 @@ def _merge(request: Request) -> Outcome:
 
 def _export(request: Request) -> Outcome:
     files = export_curation(request.curation, Path(request.words[0])).files
-    return [f"Wrote {file}" for file in files], {"files": files}
+    cautions = export_cautions(request.curation)
+    return [*(f"Wrote {file}" for file in files), *cautions], {"files": files, "cautions": cautions}
 
 
 _ACTIONS: dict[str, tuple[Callable[[Request], Outcome | None], int, float]] = {  # with the fewest and most words

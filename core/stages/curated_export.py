@@ -3,6 +3,8 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.formats.colmap_database import copy_keeping
@@ -11,6 +13,7 @@ from scenewright.core.project.layout import DECISIONS, is_project
 from scenewright.core.project.merging import copy_masks
 from scenewright.core.project.review_files import read_match_graph
 from scenewright.core.scene.matches import MatchGraph
+from scenewright.core.scene.review import PairState
 from scenewright.core.stages.decision_lists import write_decision_list
 from scenewright.core.stages.foreign_matches import Origin, reindexed
 from scenewright.core.stages.review import Curation
@@ -51,6 +54,18 @@ def export_curation(curation: Curation, folder: Path) -> Written:
             _write_database(aside, curation, MatchGraph(graph.keypoints, matches))
         aside.replace(folder / DATABASE)
     return Written([str(folder / name) for name in (DATABASE, PAIRS, DECISIONS, DECISION_LIST)])
+
+
+def export_cautions(curation: Curation) -> list[str]:
+    """What could surprise whoever maps from the export."""
+    kept, cautions = curation.states == PairState.KEPT.value, []
+    if curation.folder and not curation.checked:
+        cautions.append("Its pairs have not been searched for look-alikes, so a model made from it may fold.")
+    elif np.isin(curation.review.pairs.claim[kept], curation.review.doubtful_claims()).any():
+        cautions.append("It holds doubtful pairs that have no verdict, so a model made from it may fold.")
+    if curation.folder and any(" " in photo.name for photo in curation.project.photos):
+        cautions.append(f"COLMAP cannot read the names with spaces in {PAIRS}; give it {DATABASE}.")
+    return cautions
 
 
 def _write_database(path: Path, curation: Curation, graph: MatchGraph) -> None:

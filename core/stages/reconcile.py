@@ -14,7 +14,7 @@ from scenewright.core.project.layout import DECISIONS, is_project
 from scenewright.core.project.merging import Conflict, copy_masks, merge
 from scenewright.core.scene.review import PairState
 from scenewright.core.stages import sequences
-from scenewright.core.stages.review import Curation
+from scenewright.core.stages.review import Curation, signed
 
 _TOPICS: list[Topic[Any]] = [
     value
@@ -88,7 +88,7 @@ def describe_conflict(curation: Curation, conflict: Conflict) -> ConflictWords:
             shown = f"{len(value)} points"
         elif isinstance(value, dict):
             shown = ", ".join(f"{name} {each}" for name, each in value.items())
-        return f"{shown}, by {edit.signature}"
+        return f"{shown}, by {signed(edit)}"
 
     index_of = curation.labels.index_of
     about = " and ".join(

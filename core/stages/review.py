@@ -1,7 +1,8 @@
 """Curating a project's match graph: what the window, the command line and scripts share. Nothing here is slow."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from scenewright.core.errors import InputError
 from scenewright.core.graph.connectivity import Matched, RuleFigures
 from scenewright.core.graph.suggestions import Links, Suggestions, suggest_buckets
 from scenewright.core.project.curation_topics import EXCLUDED, VERDICTS, Verdict, by_pair, pair_key, verdict_on_rows
+from scenewright.core.project.decisions import Edit
 from scenewright.core.project.project import Project
 from scenewright.core.project.review_files import read_review
 from scenewright.core.project.scene_files import read_calibration
@@ -138,7 +140,7 @@ class Curation:
         row, table = int(self.rows_of([(first, second)])[0]), self.review.pairs
         key, verdict = pair_key(self.labels.ids[first], self.labels.ids[second]), ""
         if key in self.decisions.of(VERDICTS) and (edit := self.decisions.origin(VERDICTS.name, key)):
-            verdict = f"{self.decisions.of(VERDICTS)[key]}, by {edit.signature}"
+            verdict = f"{self.decisions.of(VERDICTS)[key]}, by {signed(edit)}"
         names, rule = (self.name_of(first), self.name_of(second)), self.labels.policy.explain(first, second)
         if row < 0:
             return PairExplanation(names, rule, "not matched", 0, (), verdict)
@@ -234,6 +236,17 @@ class Curation:
 def has_only_imported_poses(project: Project) -> bool:
     """`calibrate` keeps those unless it is told to redo them, or a verdict asks it to."""
     return bool(project.imported.receipt() and not project.solved.receipt())
+
+
+def local_time(stored: str) -> str:
+    try:
+        return f"{datetime.fromisoformat(stored).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError, OSError):  # an applied table may give a time in any words
+        return stored
+
+
+def signed(edit: Edit) -> str:
+    return replace(edit, time=local_time(edit.time)).signature
 
 
 def verdict_label(verdict: Verdict | None, pairs: int) -> str:

@@ -34,6 +34,8 @@ _BY_FIELD: dict[str, Topic[Any]] = {"role": ROLE, "ordered": ORDERED, "name": SE
 _BY_FIELD |= {"captured": CAPTURED, "appearance": APPEARANCE}
 """These hang on one photo and hold for its whole sequence, so they outlast imports that lengthen it."""
 BUCKET_NAME = Topic("names/bucket", bool)
+DEFAULT_RENAMED = Topic("names/default-bucket", str)
+"""What a default bucket is now called, so that it keeps its number key. Empty if it was removed."""
 RULES, RULES_KEY = Topic("calibration/rules", PairRules), "all"
 
 DEFAULT_BUCKETS = ("front", "back")
@@ -91,7 +93,12 @@ class Labels:
         """The default ones, then those that people named."""
         sets, set_of = self.bucket_sets
         used = sorted({name for number in np.flatnonzero(np.bincount(set_of)) for name in sets[number]})
-        return list(dict.fromkeys([*DEFAULT_BUCKETS, *self.decisions.of(BUCKET_NAME), *used]))
+        defaults = filter(None, self._defaults.values())
+        return list(dict.fromkeys([*defaults, *self.decisions.of(BUCKET_NAME), *used]))
+
+    @property
+    def _defaults(self) -> dict[str, str]:
+        return {name: self.decisions.of(DEFAULT_RENAMED).get(name, name) for name in DEFAULT_BUCKETS}
 
     def buckets_of(self, photo: int) -> tuple[str, ...]:
         return self.decisions.of(BUCKETS).get(self.ids[photo], ())
@@ -141,7 +148,10 @@ class Labels:
         members = np.flatnonzero(self.in_bucket(old)).tolist()
         moved = {photo: (*(name for name in self.buckets_of(photo) if name != old), *added) for photo in members}
         names = BUCKET_NAME.changes({old: None} | dict.fromkeys(added, True))
-        self.decisions.record(f"{'Rename' if added else 'Remove'} bucket {old}", self.bucket_changes(moved) | names)
+        if defaults := [default for default, name in self._defaults.items() if name == old]:
+            names |= DEFAULT_RENAMED.changes(dict.fromkeys(defaults, "".join(added)))
+        label = f"Rename bucket {old} to {added[0]}" if added else f"Remove bucket {old}"
+        self.decisions.record(label, self.bucket_changes(moved) | names)
 
     def set_rules(self, rules: PairRules, note: str = "") -> None:
         self.decisions.record("Change the pair rules", RULES.changes({RULES_KEY: rules}), note)

@@ -42,7 +42,6 @@ def run() -> dict:
     with scratch() as folder:
         project = shoot(folder, VIEWS)
         exhaustive = scored(project, NAIVE)
-        unlabelled = scored(project, CalibrationOptions(auto_reject=False))
         label(project)
         buckets = scored(project, CalibrationOptions(auto_reject=False))
-    return {"photos": len(VIEWS), "exhaustive": exhaustive, "unlabelled": unlabelled, "buckets_alone": buckets}
+    return {"photos": len(VIEWS), "exhaustive": exhaustive, "buckets_alone": buckets}

@@ -9,7 +9,15 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSlider, QWidget
 
 from scenewright.core.arrays import Array
-from scenewright.core.project.curation_topics import MIN_TIE_POINTS, TIE_POINTS, tie_point_changes, tie_points_between
+from scenewright.core.project.curation_topics import (
+    MIN_TIE_POINTS,
+    TIE_POINTS,
+    VERDICTS,
+    Verdict,
+    pair_key,
+    tie_point_changes,
+    tie_points_between,
+)
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import STRETCH, column, label, row
 from scenewright.widgets.common.pair_canvas import Mode, PairCanvas
@@ -43,8 +51,8 @@ class PairViewer(QWidget):
         self._blend.setAccessibleName("Opacity of the warped photo")
         self._hint = label(role="muted")
         self._hint.setMinimumWidth(1)
-        self.controls = row(self.modes, *self.layers.values(), self._blend, self._hint, STRETCH)
-        self.setLayout(column(self.controls, self.canvas))
+        controls = row(self.modes, *self.layers.values(), self._blend, self._hint, STRETCH)
+        self.setLayout(column(controls, self.canvas))
 
         for name, control in self.layers.items():
             control.setChecked(self.canvas.shown[name])
@@ -109,7 +117,10 @@ class PairViewer(QWidget):
         canvas.update()
 
     def _save_ties(self, ties: Array) -> None:
-        assert self.canvas.pictures
+        assert self.canvas.pictures and self._document.project
         first, second = self.canvas.pictures.photos
         points = [(x1, y1, x2, y2) for x1, y1, x2, y2 in np.hstack(list(ties)).round(2).tolist()]
-        self._document.edit(f"Tie {first.name} to {second.name}", tie_point_changes(first.id, second.id, points))
+        changes, key = tie_point_changes(first.id, second.id, points), pair_key(first.id, second.id)
+        if len(points) >= MIN_TIE_POINTS and self._document.project.decisions.of(VERDICTS).get(key) is Verdict.REJECT:
+            changes |= VERDICTS.changes({key: None})  # the points replace the matches that were rejected
+        self._document.edit(f"Tie {first.name} to {second.name}", changes)

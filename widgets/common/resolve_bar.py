@@ -1,5 +1,6 @@
 """Whether the model reflects the decisions, a button to solve it again, and before and after in the viewport."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from scenewright.core.project.project import Status
 from scenewright.core.project.review_files import read_previous_calibration
 from scenewright.core.scene.model import Model
 from scenewright.core.stages.deferred import deferred
+from scenewright.core.stages.reconcile import contradictions
 from scenewright.core.stages.review import has_only_imported_poses
 from scenewright.core.stages.summaries import MatcherComparison
 from scenewright.core.stages.worker import Outcome, Succeeded
 from scenewright.widgets.common.background import Background
-from scenewright.widgets.common.controls import button, label, row, tool_button
+from scenewright.widgets.common.controls import button, column, label, row, tool_button
 from scenewright.widgets.common.matcher_menu import matcher_button
 from scenewright.widgets.common.pair_viewer import add_key
 from scenewright.widgets.common.theme import THEMES, icon
@@ -29,6 +31,7 @@ from scenewright.widgets.viewport.frusta import Frusta
 
 _LAYER, _MOVED, _STILL = "before and after", THEMES["dark"]["warning"], THEMES["dark"]["muted"]
 _AFTER_EDIT_MS = 150
+_FAR_ENOUGH_TO_SEE_ALL = 1e15
 
 
 class ResolveBar(QWidget):
@@ -49,7 +52,9 @@ class ResolveBar(QWidget):
         add_key(panel, "B", self.before_button.click)
         layout = row(self._icon, self.status, matcher_button(session), self.before_button, self.solve_button)
         layout.setStretchFactor(self.status, 1)
-        self.setLayout(layout)
+        self.contradiction = label(role="warning", wrap=True)
+        self.contradiction.hide()
+        self.setLayout(column(self.contradiction, layout))
         # Staleness hashes every decision, so it waits until the edit itself has been drawn.
         self._soon = QTimer(self, singleShot=True, interval=_AFTER_EDIT_MS)
         self._soon.timeout.connect(self._refresh)
@@ -122,6 +127,9 @@ class ResolveBar(QWidget):
         )
         self.solve_button.setShortcut("Ctrl+R")  # setting the text clears it
         self.solve_button.setEnabled(not running)
+        found = contradictions(curation) if curation else []
+        self.contradiction.setText("".join(found[:1]) + f" And {len(found) - 1:,} more." * (len(found) > 1))
+        self.contradiction.setVisible(bool(found))
 
     def _take(self, compared: tuple[Movement, list[Marks]] | None) -> None:
         self.movement, self._before_marks = compared or (None, [])
@@ -152,4 +160,6 @@ def _compare(folder: Path, model: Model) -> tuple[Movement, list[Marks]] | None:
     frusta, before = Frusta(movement.before), movement.before
     frusta.recolour(dict.fromkeys(movement.moved, _MOVED), _STILL)
     points = Marks("", points=before.points, point_colours=before.colours, width_px=2)
-    return movement, [points, *frusta.marks(np.full(3, np.inf), 1)]
+    afar = np.eye(4)
+    afar[2, 3] = _FAR_ENOUGH_TO_SEE_ALL
+    return movement, [points, *frusta.marks(replace(before.views[0], cam_from_world=afar), None, 1)]

@@ -78,7 +78,7 @@ class DoppelgangerPanel(QWidget):
         scroll.setWidget(words)
         self.heading.setMinimumWidth(1)
         title = row(self.heading, STRETCH, steps[0], self._place, steps[1])
-        main = column(title, self.viewer, scroll, row(*verdicts, self.note))
+        main = column(title, self.viewer, scroll, self.note, row(*verdicts))
         main.setStretchFactor(self.viewer, 5)
         main.setStretchFactor(scroll, 2)
         page.setLayout(row(side, main))

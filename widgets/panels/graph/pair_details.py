@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from scenewright.core.project.curation_topics import VERDICTS, Verdict
-from scenewright.widgets.common.controls import button, column, label
+from scenewright.widgets.common.controls import button, column, label, row
 from scenewright.widgets.common.pair_viewer import PairViewer, add_key
 from scenewright.widgets.state.review import SharedReview
 from scenewright.widgets.state.session import Session
@@ -26,8 +26,9 @@ class PairDetails(QWidget):
         ):
             made = self._buttons[verdict] = button(f"{text} ({key})", partial(self._judge, text, verdict), icon_name)
             add_key(panel, key, made.click)
-            self.viewer.controls.addWidget(made)
-        layout = column(self.viewer, self.words)
+        below = row(self.words, *self._buttons.values())
+        below.setStretchFactor(self.words, 1)
+        layout = column(self.viewer, below)
         layout.setContentsMargins(0, 8, 0, 0)
         layout.setStretchFactor(self.viewer, 1)
         self.setLayout(layout)

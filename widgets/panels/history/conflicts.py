@@ -1,7 +1,5 @@
 """What two people decided differently, settled one at a time or all at once."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from scenewright.core.project.decisions import Decisions
@@ -9,7 +7,6 @@ from scenewright.core.project.merging import Conflict, settle
 from scenewright.core.stages.reconcile import describe_conflict, photo_ids_in
 from scenewright.core.stages.review import Curation
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row, tool_button
-from scenewright.widgets.panels.history.edit_list import local_time
 from scenewright.widgets.state.session import Session
 
 
@@ -45,9 +42,7 @@ class ConflictBox(QWidget):
         if self.open and self._curation:
             self._at %= len(self.open)
             self.heading.setText(f"Conflict {self._at + 1:,} of {len(self.open):,}")
-            conflict = self.open[self._at]
-            mine, theirs = (replace(edit, time=local_time(edit.time)) for edit in (conflict.mine, conflict.theirs))
-            words = describe_conflict(self._curation, replace(conflict, mine=mine, theirs=theirs))
+            words = describe_conflict(self._curation, self.open[self._at])
             self.text.setText(f"{words.about}\n\nMine: {words.mine}\n\nTheirs: {words.theirs}")
             for each in self.for_all, self.skip_button:
                 each.setVisible(len(self.open) > 1)

@@ -1,24 +1,17 @@
 """The decision log as a list, the newest first."""
 
-from datetime import datetime
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QFont
 
 from scenewright.core.project.decisions import Decisions, Edit
+from scenewright.core.stages.review import local_time
 from scenewright.widgets.common.controls import plain_tooltip
 from scenewright.widgets.common.theme import colour, icon
 
 _Role = Qt.ItemDataRole
 _Index = QModelIndex | QPersistentModelIndex
-
-
-def local_time(stored: str) -> str:
-    try:
-        return f"{datetime.fromisoformat(stored).astimezone():%Y-%m-%d %H:%M}"
-    except (ValueError, OverflowError, OSError):  # an applied table may give a time in any words
-        return stored
 
 
 class EditList(QAbstractListModel):

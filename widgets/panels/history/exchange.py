@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scenewright.core.progress import Reporter
 from scenewright.core.project.merging import Conflict
-from scenewright.core.stages.curated_export import export_curation
+from scenewright.core.stages.curated_export import export_cautions, export_curation
 from scenewright.core.stages.decision_lists import apply_list
 from scenewright.core.stages.reconcile import contradictions, is_log, merge_decisions
 from scenewright.core.stages.review import Curation
@@ -31,6 +31,7 @@ def take_in(project: Path, source: Path) -> TakenIn:
 
 
 def export(project: Path, folder: Path, reporter: Reporter) -> Written:
-    written = export_curation(Curation.open(project), folder)
-    reporter.notice(f"Wrote {', '.join(Path(file).name for file in written.files)} in {folder}")
+    written = export_curation(curation := Curation.open(project), folder)
+    names = ", ".join(Path(file).name for file in written.files)
+    reporter.notice(" ".join([f"Wrote {names} in {folder}.", *export_cautions(curation)]))
     return written
