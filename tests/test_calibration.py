@@ -14,6 +14,8 @@ from scenewright.core.project.review_files import read_pair, read_previous_calib
 from scenewright.core.scene.camera import Camera
 from scenewright.core.scene.review import PairState
 from scenewright.core.stages.calibrate import calibrate
+from scenewright.core.stages.importing import import_inputs
+from scenewright.core.stages.loading import load_calibration
 from scenewright.core.synthetic.paths import aerial_path
 from tests.shoot import ARC, CAMERA, campus, errors_deg, models_of, picture, shoot, solved_folder
 
@@ -149,3 +151,11 @@ def test_tie_points_join_what_verdicts_cut_apart(arc, cut, parts):
     assert errors_deg(models_of(arc)[0], ARC).max() < 2
     steps = np.linalg.norm(np.diff([view.centre for view in models_of(arc)[0].views], axis=0), axis=1)
     assert steps == pytest.approx(np.median(steps), rel=0.25)
+
+
+def test_a_nadir_flight_puts_the_ground_at_the_height_that_the_drone_measured(shared, tmp_path):
+    import_inputs(tmp_path / "project", [shared / "data/drone-beach/images"])
+    calibrate(tmp_path / "project")
+    model = load_calibration(tmp_path / "project").models[0]
+    above_ground_m = model.views[0].centre[2] - np.median(model.points[:, 2])
+    assert above_ground_m == pytest.approx(39.8, rel=0.1)  # the first photo's RelativeAltitude

@@ -16,7 +16,8 @@ _MAX_ERROR_PX, _LOSS_SCALE_PX = 2.5, 0.7
 _MIN_ANGLE_DEG = 1.5
 _MIN_PHOTOS_FOR_PRINCIPAL_POINT = 5
 _MAX_PRINCIPAL_SHIFT = 0.03  # of the diagonal
-_MIN_EVIDENCE = 60.0  # drop in cost per added parameter, in units of the cost of one residual
+_MIN_EVIDENCE = 20.0  # drop in cost per camera, in costs of one observation; chance gives that once in a million
+_PARALLEL_DEG, _MAX_COST_OF_PRIOR = 8.0, 1.1
 
 
 class Held(NamedTuple):
@@ -41,9 +42,11 @@ def adjust(
     principal_point: bool = False,
     held: Held = NOTHING_HELD,
     tolerance: float = 1e-3,
+    focal: bool = True,
 ) -> float:
     """Robust bundle adjustment. Returns the cost per residual."""
     options = pycolmap.BundleAdjustmentOptions(refine_principal_point=principal_point, print_summary=False)
+    options.refine_focal_length = focal
     options.ceres.loss_function_type = pycolmap.LossFunctionType.CAUCHY
     options.ceres.loss_function_scale = _LOSS_SCALE_PX * _pixel_scale(reconstruction)
     options.ceres.min_num_residuals_for_cpu_multi_threading = 10_000
@@ -105,9 +108,37 @@ def sharing_misfit(reconstruction: Reconstruction) -> float:
     return 1 - adjust(separate, 5) / adjust(reconstruction, 0)
 
 
+def _fall_back_on_exif_focal(reconstruction: Reconstruction, cache: Any, held: Held) -> bool:
+    """Cameras that all face one way, as in a nadir flight, cannot tell focal length from depth. Small errors of the
+    lens model then set it, and stretch the scene by tens of percent. EXIF's is used instead if it fits about as well.
+    """
+    images = [reconstruction.image(image_id) for image_id in reconstruction.reg_image_ids()]
+    facing = np.linalg.norm(np.mean([image.viewing_direction() for image in images], axis=0))
+    free = {image.camera_id for image in images} - held.lenses
+    priors = [cache.camera(camera_id) for camera_id in free if cache.exists_camera(camera_id)]
+    if (
+        facing < math.cos(math.radians(_PARALLEL_DEG))
+        or not priors
+        or not all(p.has_prior_focal_length for p in priors)
+    ):
+        return False
+
+    def cost_with_priors(model: Reconstruction) -> float:
+        for prior in priors:
+            camera = model.camera(prior.camera_id)
+            camera.params[camera.focal_length_idxs()] = prior.mean_focal_length()
+        return adjust(model, 20, held=held, focal=False)
+
+    if cost_with_priors(copy.deepcopy(reconstruction)) > _MAX_COST_OF_PRIOR * adjust(reconstruction, 0, held=held):
+        return False
+    cost_with_priors(reconstruction)
+    return True
+
+
 def complete(reconstruction: Reconstruction, cache: Any, principal_point: bool, held: Held = NOTHING_HELD) -> None:
     """Triangulate all the matches in `cache`, adjust, and drop what still does not fit."""
     max_error_px = _MAX_ERROR_PX * _pixel_scale(reconstruction)
+    focal = not _fall_back_on_exif_focal(reconstruction, cache, held)
     mapper = pycolmap.IncrementalMapper(cache)
     mapper.begin_reconstruction(reconstruction)
     options = pycolmap.IncrementalTriangulatorOptions(ignore_two_view_tracks=False, random_seed=0)
@@ -116,7 +147,7 @@ def complete(reconstruction: Reconstruction, cache: Any, principal_point: bool, 
         mapper.triangulate_image(options, image_id)
     mapper.complete_and_merge_tracks(options)
     mapper.observation_manager.filter_all_points3D(1.5 * max_error_px, _MIN_ANGLE_DEG)
-    adjust(reconstruction, 5, principal_point, held)
+    adjust(reconstruction, 5, principal_point, held, focal=focal)
     mapper.observation_manager.filter_all_points3D(max_error_px, _MIN_ANGLE_DEG)
     mapper.end_reconstruction(False)
     reconstruction.update_point_3d_errors()

@@ -16,7 +16,7 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import read_checkpoint, write_checkpoint, write_splat_scene
 from scenewright.core.project.slots import key_of
 from scenewright.core.rendering.devices import use_gsplat
-from scenewright.core.rendering.lens import pinhole_for, undistort
+from scenewright.core.rendering.lens import pinhole_for, undistort, within_reach
 from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.checkpoint import Checkpoint
@@ -100,7 +100,10 @@ def _scores(
     """The only place where held-out photos are read. A missing one must not cost the training that is done."""
     try:
         scores = [
-            psnr_and_ssim(renderer.render(view).rgb, load_photo(project, view.name, view.camera)) for view in views
+            psnr_and_ssim(
+                renderer.render(view).rgb, within_reach(load_photo(project, view.name, view.camera), view.camera)
+            )
+            for view in views
         ]
     except InputError as error:
         reporter.notice(f"The held-out photos were not scored. {error}")
