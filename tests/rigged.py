@@ -69,6 +69,12 @@ def fisheye_photo(campus, view, max_deg=95):
     return photo
 
 
+def rights_from_lefts(views):
+    named = {view.name: view.cam_from_world for view in views}
+    rights = (name for name in named if name.startswith("cam1"))
+    return np.array([named[name] @ np.linalg.inv(named[name.replace("cam1", "cam0")]) for name in rights])
+
+
 def against_truth(views, truth):
     """The metres in one unit of `views`, and their worst error in metres once they are aligned."""
     true = {view.name: view.centre for view in truth}

@@ -84,11 +84,7 @@ class Survey:
         """Flat pictures, so there is nothing to match. `gps` are the positions to record, and `xmp` packets."""
         folder.mkdir(parents=True)
         for index, view in enumerate(self.views):
-            exif = Image.Exif()
-            if gps is not None:
-                longitude, latitude, height = geodetic(gps[index])
-                latitude, longitude = (longitude, latitude) if swapped else (latitude, longitude)
-                exif[0x8825] = {1: "N", 2: _parts(latitude), 3: "E", 4: _parts(longitude), 6: height}
+            exif = Image.Exif() if gps is None else gps_exif(gps[index], swapped)
             picture = Image.new("RGB", (CAMERA.width, CAMERA.height), (10 + 8 * index, 90, 90))
             picture.save(folder / view.name, exif=exif, xmp=xmp[index] if xmp else None)
         return folder
@@ -113,6 +109,13 @@ class Survey:
 
 def geodetic(local):
     return Transformer.from_crs(CRS, "EPSG:4326", always_xy=True).transform(*(ORIGIN + local))
+
+
+def gps_exif(local, swapped=False):
+    exif, (longitude, latitude, height) = Image.Exif(), geodetic(local)
+    latitude, longitude = (longitude, latitude) if swapped else (latitude, longitude)
+    exif[0x8825] = {1: "N", 2: _parts(latitude), 3: "E", 4: _parts(longitude), 6: height}
+    return exif
 
 
 def _parts(degrees):

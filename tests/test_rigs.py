@@ -31,7 +31,15 @@ from scenewright.widgets.panels.rig.dialogs import DefineRigDialog, ImportRigDia
 from scenewright.widgets.panels.rig.panel import RigPanel
 from tests.panels import wait_until
 from tests.reference import psnr
-from tests.rigged import CAMERA, RIGHT_FROM_LEFT, against_truth, camchain_text, fisheye_photo, write_stereo
+from tests.rigged import (
+    CAMERA,
+    RIGHT_FROM_LEFT,
+    against_truth,
+    camchain_text,
+    fisheye_photo,
+    rights_from_lefts,
+    write_stereo,
+)
 from tests.shoot import campus
 
 BASELINE_M = float(np.linalg.norm(RIGHT_FROM_LEFT[:3, 3]))
@@ -59,12 +67,6 @@ def views_of(project):
 
 def stored_model(project):
     return read_reconstruction(calibration_folder(Project.open(project)) / "0")
-
-
-def rights_from_lefts(views):
-    named = {view.name: view.cam_from_world for view in views}
-    rights = (name for name in named if name.startswith("cam1"))
-    return np.array([named[name] @ np.linalg.inv(named[name.replace("cam1", "cam0")]) for name in rights])
 
 
 @pytest.mark.parametrize(("mapper", "redo"), [(Mapper.INCREMENTAL, False), *((mapper, True) for mapper in Mapper)])

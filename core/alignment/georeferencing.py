@@ -16,6 +16,7 @@ from scenewright.core.scene.model import Model
 
 _MAX_CONTROL_MISFIT = 0.03  # RMS, as a share of the points' spread
 _MAX_BAR_MISFIT = 0.05
+_MAX_BASELINE_MISFIT = 0.01
 _FAR_DEG = 0.5
 _LISTED = 5
 _SWAPPED = "latitude and longitude, or northing and easting, may be swapped"
@@ -45,6 +46,8 @@ class Survey:
     points: Mapping[str, Array] = field(default_factory=dict)
     """Where the model puts the marked points. It holds each that is surveyed or ends a scale bar."""
     bars: Mapping[str, ScaleBar] = field(default_factory=dict)
+    metric: bool = False
+    """A rig's baseline has put the model in metres already."""
 
 
 Placement = tuple[Similarity, Georeference]
@@ -54,11 +57,14 @@ Placement = tuple[Similarity, Georeference]
 def place(model: Model, survey: Survey, notice: Callable[[str], None]) -> Placement | None:
     """None if nothing gives a place or a scale. GPS that does not fit is only noticed; bad control is an error."""
     scale = _bar_scale(survey)
-    placement = _on_earth(model, survey, scale, notice) if survey.fixes or survey.surveyed else None
+    gps_scale = scale or (1.0 if survey.metric else None)
+    placement = _on_earth(model, survey, gps_scale, notice) if survey.fixes or survey.surveyed else None
     if not placement and scale:
         placement = Similarity(scale), Georeference(Basis.SCALE_BARS)
     if not placement:
         return None
+    if survey.metric and abs(stretch := placement[0].scale - 1) > _MAX_BASELINE_MISFIT:
+        notice(f"The survey outranks the rig's baseline, and changes its length by {stretch:+.1%}.")
     bars = [
         BarResidual(name, bar.length_m, placement[0].scale * _length(bar, survey) - bar.length_m)
         for name, bar in survey.bars.items()
@@ -88,6 +94,9 @@ def _on_earth(model: Model, survey: Survey, scale: float | None, notice: Callabl
             why = "have latitude and longitude swapped" if _fit_if_swapped(model, fixes) else cause
             notice(f"GPS is not used: the positions {why}.")
             return None
+        if scale and abs(stretch := earth_from_model.scale / scale - 1) > _MAX_BASELINE_MISFIT:
+            kept = "scale bars" if survey.bars else "rig's baseline"
+            notice(f"The scale is that of the {kept}; GPS alone would change it by {stretch:+.1%}.")
         earth_from_model = with_scale(earth_from_model, scale or earth_from_model.scale, centres[gps_agrees].mean(0))
         basis, datum = Basis.GPS, fixes.height_datum if has_heights else "from the cameras; their GPS has no altitude"
         outliers = [view.name for view, agrees in zip(views, gps_agrees, strict=True) if not agrees]

@@ -1,6 +1,6 @@
 """What is known of the cameras before any is placed: their lenses, and how they are mounted together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -76,6 +76,18 @@ class Setup:
     @property
     def is_empty(self) -> bool:
         return not self.lenses and not self.rigs
+
+    def among(self, places: Mapping[int, int]) -> "Setup":
+        """Of these photos only, each at its new place."""
+        rigs = []
+        for rig in self.rigs:
+            sensors = [
+                replace(each, photos={frame: places[photo] for frame, photo in each.photos.items() if photo in places})
+                for each in rig.sensors
+            ]
+            if len(present := [sensor for sensor in sensors if sensor.photos]) > 1:
+                rigs.append(rig_of(rig.name, present, rig.baseline_m if present[:2] == sensors[:2] else None))
+        return Setup({places[photo]: lens for photo, lens in self.lenses.items() if photo in places}, rigs)
 
 
 def rig_of(name: str, sensors: list[Sensor], baseline_m: float | None = None) -> Rig:

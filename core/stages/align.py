@@ -22,6 +22,7 @@ from scenewright.core.stages.alignment import Alignment, checked_name
 from scenewright.core.stages.blocks import MAX_BLOCKS, block_slot, read_blocks, solve_block, write_matched
 from scenewright.core.stages.georeference import georeferenced, near_origin, settings_of
 from scenewright.core.stages.review import Curation
+from scenewright.core.stages.setup import setup_of
 from scenewright.core.stages.summaries import CalibrationSummary
 
 _REMEDY = "tie it by matches (`align PROJECT match`) or marked points, or reject it"
@@ -269,9 +270,9 @@ def _joined(alignment: Alignment, site: Site, made: _Made, reporter: Reporter) -
     if (receipt := project.aligned.receipt()) and receipt.options["merged"] == made.merged:
         folder = project.aligned.path_of(receipt)
         earlier = read_calibration(folder).models[0]
-        if (
-            not earlier.georeference or earlier.georeference.source is not Basis.COORDINATES
-        ):  # that offset is not refound
+        basis = earlier.georeference and earlier.georeference.source
+        # Neither an imported offset nor a baseline's length that a survey has changed would be found again.
+        if not basis or (basis is not Basis.COORDINATES and not setup_of(project).is_metric):
             return earlier, read_reconstruction(folder / "0")
     merged = merge(project, alignment.blocks, site, reporter)
     return replace(plain_model(merged), up=site_from_anchor.rotation @ anchor.model.up), merged

@@ -17,6 +17,7 @@ from scenewright.core.project.project import Project
 from scenewright.core.scene.georeference import Basis, Georeference
 from scenewright.core.scene.model import Model, moved_views
 from scenewright.core.scene.photo import Photo
+from scenewright.core.stages.setup import setup_of
 
 if TYPE_CHECKING:  # pyproj loads only for a project that has GPS or a survey
     from scenewright.core.alignment.georeferencing import Fixes
@@ -69,12 +70,23 @@ def georeferenced(project: Project, model: Model, reconstruction: Any, notice: N
         {name: each for name, each in surveyed.items() if name in points},
         {name: each.position for name, each in points.items()},
         {name: bar for name, bar in bars.items() if points.keys() >= set(bar.ends)},
+        _is_metric(project, reconstruction),
     )
     try:
         placement = place(model, usable, notice)
     except InputError as error:
         raise InputError(f"{project.path}: {error}") from None
     return _relocated(model, reconstruction, *placement) if placement else model
+
+
+def _is_metric(project: Project, reconstruction: Any) -> bool:
+    from scenewright.core.calibration.rigging import is_in_metres
+
+    if not (setup := setup_of(project)).is_metric:
+        return False
+    ids = {image.name: image.image_id for image in reconstruction.images.values()}  # a block numbers its own
+    places = {place: ids[photo.name] - 1 for place, photo in enumerate(project.photos) if photo.name in ids}
+    return is_in_metres(reconstruction, setup.among(places))
 
 
 def near_origin(model: Model, reconstruction: Any, settings: topics.Settings, earlier: Georeference | None) -> Model:

@@ -12,6 +12,7 @@ from scenewright.core.alignment.site import Site
 from scenewright.core.alignment.tracks import Tracks, fused_graph, matched_points
 from scenewright.core.calibration.database import Problem, fill_database
 from scenewright.core.calibration.refinement import adjust, complete, with_best_principal_point
+from scenewright.core.calibration.rigging import fitted_together, scale_to_metres
 from scenewright.core.calibration.seeding import Posed, plant
 from scenewright.core.calibration.thinning import thinned
 from scenewright.core.errors import InputError
@@ -22,8 +23,10 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.review_files import read_review
 from scenewright.core.scene.matches import MatchGraph, Pair
 from scenewright.core.scene.review import PairState
+from scenewright.core.scene.rig import Setup
 from scenewright.core.stages.blocks import StoredBlock
 from scenewright.core.stages.curate import gather_curation
+from scenewright.core.stages.setup import setup_of
 
 _TASK = "Merging blocks"
 
@@ -34,7 +37,7 @@ def match_blocks(project: Project, blocks: list[StoredBlock], reporter: Reporter
 
 
 def merge(project: Project, blocks: list[StoredBlock], site: Site, reporter: Reporter) -> Reconstruction:
-    """The union of the placed blocks' photos, in the site's frame."""
+    """The union of the placed blocks' photos, in the site's frame. Rigs and locks hold; known baselines scale it."""
     chosen, graph = [blocks[index] for index in site.placed], _trusted_matches(project, blocks, reporter)
     reporter.progress(_TASK, 0.0, "fusing tracks")
     models = [read_reconstruction(block.folder) for block in chosen]
@@ -43,23 +46,28 @@ def merge(project: Project, blocks: list[StoredBlock], site: Site, reporter: Rep
     images = [_images(block, model) for block, model in zip(chosen, models, strict=True)]
     # Where blocks disagree about a photo, the one that saw more in it is likelier to be right.
     best = dict(sorted((item for each in images for item in each.items()), key=lambda item: item[1].num_points3D))
-    groups, cameras = _camera_groups(len(project.photos), images)
+    setup = setup_of(project).among({photo: photo for photo in best})
+    groups, cameras = _camera_groups(len(project.photos), images, setup)
     within = {pair: matches for pair, matches in graph.matches.items() if pair[0] in best and pair[1] in best}
     graph = fused_graph(MatchGraph(graph.keypoints, within), list(map(_tracks, chosen, models)))
     if not graph.matches:
         raise InputError(f"{project.path}: the blocks have no points and their photos no matches, so nothing can merge")
-    problem = Problem(project.photos, groups, project.calibration_options().lens, graph)
+    problem = Problem(project.photos, groups, project.calibration_options().lens, graph, setup)
+    cameras |= {groups[photo]: problem.camera_of(photo) for photo, lens in setup.lenses.items() if lens.locked}
+    seed = {photo: Posed(cameras[groups[photo]], image.cam_from_world()) for photo, image in best.items()}
+    setup, seed = fitted_together(setup, seed)
+    problem = replace(problem, setup=setup)
 
     reporter.progress(_TASK, 0.3, "adjusting")
-    merged = pycolmap.Reconstruction()
-    seed = {photo: Posed(cameras[groups[photo]], image.cam_from_world()) for photo, image in best.items()}
-    plant(merged, _cache(replace(problem, graph=thinned(graph)), cameras), seed)
+    merged, held = pycolmap.Reconstruction(), problem.held
+    plant(merged, _cache(replace(problem, graph=thinned(graph)), cameras), seed, held)
     if not merged.num_points3D():
         raise InputError(f"{project.path}: no match agrees with the blocks as they are placed; check the alignment")
-    adjust(merged, 25)
-    merged, principal_point = with_best_principal_point(merged)
+    adjust(merged, 25, held=held)
+    merged, principal_point = with_best_principal_point(merged, held)
     reporter.progress(_TASK, 0.6, "adjusting with all tracks")
-    complete(merged, _cache(problem, cameras), principal_point)
+    complete(merged, _cache(problem, cameras), principal_point, held)
+    scale_to_metres(merged, setup)
     for point in merged.points3D.values():
         seen = point.track.element(0)
         point.color = graph.keypoints[seen.image_id - 1].colours[seen.point2D_idx]
@@ -97,13 +105,18 @@ def _tracks(block: StoredBlock, model: Reconstruction) -> Tracks:
     return Tracks(block.model.points, block.model.colours, seen)
 
 
-def _camera_groups(count: int, images: list[dict[int, Any]]) -> tuple[list[int], dict[int, Any]]:
-    """Photos share intrinsics if they do in any block. The first block's values are the start."""
+def _camera_groups(count: int, images: list[dict[int, Any]], setup: Setup) -> tuple[list[int], dict[int, Any]]:
+    """Photos share intrinsics if they do in any block, unless `setup` groups them. The first block's are the start."""
     edges = []
     for block in images:
         first: dict[int, int] = {}
         edges += [(first.setdefault(image.camera_id, photo), photo) for photo, image in block.items()]
-    groups, cameras = (component_labels(count, np.array(edges)) + 1).tolist(), {}
+    numbers: dict[object, int] = {}
+    groups, cameras = [], {}
+    for photo, label in enumerate(component_labels(count, np.array(edges)).tolist()):
+        groups.append(
+            numbers.setdefault(setup.sensor_of.get(photo) or setup.lenses.get(photo) or label, len(numbers) + 1)
+        )
     for photo, image in (item for block in images for item in block.items()):
         if groups[photo] not in cameras:
             cameras[groups[photo]] = copy.copy(image.camera)
