@@ -17,6 +17,7 @@ lint: setup
 
 setup: .venv/installed
 	@packaging/system-libraries.sh
+	@$(BIN)/python -m compileall -q app core widgets
 	@mkdir -p build/linked/scenewright
 	@for folder in app core resources widgets; do ln -sfn ../../../$$folder build/linked/scenewright/$$folder; done
 

@@ -1,3 +1,5 @@
+import os
+import sys
 import threading
 from pathlib import Path
 
@@ -50,5 +52,7 @@ def small_campus(tmp_path_factory):
 def qapp_args():
     from scenewright.widgets.viewport.surfaces import request_core_profile
 
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
+        pytest.skip("needs a display; `make test` provides one")
     request_core_profile()  # as the program does before it makes its application
     return ["scenewright"]
