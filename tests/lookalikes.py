@@ -78,10 +78,9 @@ def terrace(rng, count):
 KINDS = {kind.__name__: kind for kind in (boxes, moved, desk, tower, terrace)}
 
 
-def photograph(folder, kind, seed, count, shuffled=False):
+def photograph(folder, kind, seed, count):
     """Write the photos, and return their true views."""
     rng, views = np.random.default_rng([list(KINDS).index(kind), seed]), []
-    numbers = np.random.default_rng(seed).permutation(count) if shuffled else range(count)
     folder.mkdir(parents=True)
     table = Model(rng)
     table.quads(rectangle((-64, 64), (-64, 64), 0), (175, 150, 120), TABLE)
@@ -91,7 +90,7 @@ def photograph(folder, kind, seed, count, shuffled=False):
         lighting = bake_lighting(surfaces.corners, polar(0.4, -70, 0.917))
         for centre, target in stops:
             pose = look_at(centre + rng.normal(0, 0.3, 3), target + rng.normal(0, 0.4, 3), UP + rng.normal(0, 0.025, 3))
-            views.append(View(CAMERA, pose, f"{numbers[len(views)]:04d}.jpg"))
+            views.append(View(CAMERA, pose, f"{len(views):04d}.jpg"))
             image = np.full((CAMERA.height, CAMERA.width, 3), 190, np.uint8)
             draw(surfaces, atlas, lighting, views[-1], image)
             image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.2)) * np.float32(rng.uniform(0.75, 1.15))

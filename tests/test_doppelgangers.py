@@ -8,6 +8,7 @@ import pytest
 from scenewright.core.doppelgangers.curation import Curation
 from scenewright.core.doppelgangers.existing import review_tracks
 from scenewright.core.doppelgangers.priors import Hints
+from scenewright.core.formats.colmap import plain_model
 from scenewright.core.options import CalibrationOptions
 from scenewright.core.progress import SILENT, Notice, Reporter
 from scenewright.core.project import curation_topics as topics
@@ -19,6 +20,8 @@ from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.solving import review_model
 from scenewright.core.synthetic.paths import ground_path
 from tests.benchmarks.doppelgangers import NAIVE, judge_top_claim, shuffled_copy, unfolded
+from tests.benchmarks.lookalikes import scored, shuffled_project
+from tests.lookalikes import photograph
 from tests.shoot import CAMERA, errors_deg, models_of, shoot, solved_folder
 
 LOOP = ground_path(CAMERA, 40)
@@ -78,6 +81,23 @@ def test_an_outside_score_keeps_a_pair_out_of_the_backbone(loop):
 
 def test_a_right_model_passes_on_its_tracks_alone(loop):
     assert not review_tracks(pycolmap.Reconstruction(solved_folder(loop[0]) / "0")).doubtful_claims()
+
+
+def test_a_tower_unfolds_although_its_pairs_mix_twins_and_retrieval_ranks_twins_first(tmp_path):
+    views = photograph(tmp_path / "photos", "tower", seed=0, count=30)
+    project, views = shuffled_project(tmp_path / "photos", views, tmp_path)
+    assert scored(project, views, CalibrationOptions(unordered=True))["unfolded"]
+    assert (read_review(solved_folder(project)).pairs.state == PairState.REJECTED).sum() > 50
+
+
+@pytest.mark.parametrize(("name", "step"), [("castle", 2), ("lookalike-cup", 4)])
+def test_a_sparse_capture_is_grown_along_its_order(shared, tmp_path, name, step):
+    reference = pycolmap.Reconstruction(shared / "data" / name / "reference")
+    views = sorted(plain_model(reference).views, key=lambda view: view.name)[::step]
+    for view in views:
+        shutil.copyfile(shared / "data" / name / "images" / view.name, tmp_path / view.name)
+    import_inputs(project := tmp_path / "project", [tmp_path / view.name for view in views])
+    assert scored(project, views, CalibrationOptions())["unfolded"]
 
 
 @pytest.mark.parametrize("name", ["street", "books"])

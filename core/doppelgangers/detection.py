@@ -105,8 +105,10 @@ def _solve_trial(
     guessed, in_order = [], evidence.priors.steps == 1
     while len(intact) > 1 and not trial.problem.setup.rigs:
         poses = poses_of(trial.models[placement.model[min(intact)]])
-        seed, guesses = grown({photo: poses[photo] for photo in intact}, backbone, trial.problem.groups, in_order)
-        if len(seed) == len(intact) or len((again := solved(seed))[2]) <= len(intact):
+        # Either photo of a broken link may be the one that strayed, even if its other link seems to fit.
+        sound = intact.difference(links.pairs[backbone.broken_in(placement)].ravel().tolist())
+        seed, guesses = grown({photo: poses[photo] for photo in sound}, backbone, trial.problem.groups, in_order)
+        if seed.keys() <= intact or len((again := solved(seed))[2]) <= len(intact):
             break
         trial, placement, intact = again
         guessed += guesses
