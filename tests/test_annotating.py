@@ -27,7 +27,7 @@ from tests.benchmarks.harness import scenewright
 from tests.curated import listed_project
 from tests.panels import open_panel, panel_of, settle
 from tests.shoot import ARC, campus, errors_deg, models_of, shoot, solved_folder
-from tests.test_curation_panels import LEFT, SHIFT, point, press
+from tests.test_curation_panels import LEFT, open_for_ties, point, press
 
 ODD_NAMES = ["<b>a.jpg", "=cmd.jpg", "b c.jpg", "d1.jpg", "d[1].jpg", "e,f;g.jpg", "é'ü.jpg", "校园.jpg"]
 VIEWS = [replace(view, name=name) for view, name in zip(ARC, ODD_NAMES, strict=True)]
@@ -87,15 +87,28 @@ def test_review_checks_an_import_by_itself_and_keeps_its_poses(folded, tmp_path)
     assert not Curation.open(tmp_path / "p").checked
 
 
+def test_one_button_checks_an_import_that_was_made_elsewhere(window, qtbot, folded, tmp_path):
+    import_inputs(tmp_path / "p", [folded])
+    panel = open_panel(window, tmp_path / "p", "Doppelgangers")
+    qtbot.waitUntil(lambda: panel.resolve_bar.solve_button.text() == "Check for folds")
+    qtbot.mouseClick(panel.resolve_bar.solve_button, LEFT)
+    settle(window, 0.4)
+    assert panel.queue.rowCount() and not Project.open(tmp_path / "p").solved.receipt()
+
+
+def test_a_role_proposed_by_the_gimbal_is_taken_with_one_click(window, qtbot, shared, tmp_path):
+    import_inputs(tmp_path / "p", sorted((shared / "data/drone-beach/images").iterdir())[:4])
+    control = open_panel(window, tmp_path / "p", "Buckets").sequence_bar.proposed_button
+    qtbot.mouseClick(control, LEFT)
+    settle(window)
+    assert [each.role for each in Curation.open(tmp_path / "p").labels.sequences] == ["aerial"] and control.isHidden()
+
+
 def test_tie_points_placed_with_the_mouse_join_two_components(window, qtbot, project):
     Curation.open(project).judge_pairs(product(range(4), range(4, 8)), Verdict.REJECT)
     assert calibrate(project).models == [4, 4]
-    panel = open_panel(window, project, "Graph")
-    nodes, canvas = panel.nodes, panel.details.viewer.canvas
-    qtbot.mouseClick(nodes, LEFT, pos=point(nodes.framing, nodes.places[3]))
-    qtbot.mouseClick(nodes, LEFT, SHIFT, point(nodes.framing, nodes.places[4]))
-    press(qtbot, "4")
-    settle(window)
+    panel = open_for_ties(window, qtbot, project, 3, 4)
+    canvas = panel.details.viewer.canvas
     spots = canvas.pictures.pixels[0, canvas.pictures.is_inlier]
     depths = campus().render(ARC[3])[1][*spots.astype(int).T[::-1]]
     truths = ARC[4].project(ARC[3].unproject(spots, np.nan_to_num(depths, posinf=1e3)))[0]

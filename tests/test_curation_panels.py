@@ -47,6 +47,16 @@ def press(qtbot, keys):
     qtbot.keyClicks(QApplication.focusWidget(), keys)
 
 
+def open_for_ties(window, qtbot, project, first, second):
+    panel = open_panel(window, project, "Graph")
+    nodes = panel.nodes
+    qtbot.mouseClick(nodes, LEFT, pos=point(nodes.framing, nodes.places[first]))
+    qtbot.mouseClick(nodes, LEFT, SHIFT, point(nodes.framing, nodes.places[second]))
+    press(qtbot, "4")
+    settle(window)
+    return panel
+
+
 def lines_in_3d(window):
     return sum(len(marks.lines) for layer in window.session.overlays.layers.values() for marks in layer)
 
@@ -142,12 +152,7 @@ def test_clicks_in_the_graph_and_the_matrix_reach_3d_and_the_log(window, qtbot, 
 
 
 def test_tie_points_are_placed_and_removed_with_the_mouse(window, qtbot, project):
-    panel = open_panel(window, project, "Graph")
-    nodes, canvas = panel.nodes, panel.details.viewer.canvas
-    qtbot.mouseClick(nodes, LEFT, pos=point(nodes.framing, nodes.places[7]))
-    qtbot.mouseClick(nodes, LEFT, SHIFT, point(nodes.framing, nodes.places[0]))
-    press(qtbot, "4")
-    settle(window)
+    canvas = open_for_ties(window, qtbot, project, 7, 0).details.viewer.canvas
     for side, place in (0, (100, 100)), (1, (300, 200)), (1, (500, 300)), (0, (400, 50)), (0, (50, 350)), (1, (9, 9)):
         qtbot.mouseClick(canvas, LEFT, pos=point(canvas.framings[side], place))
     qtbot.mouseClick(canvas, RIGHT, pos=point(canvas.framings[0], (50, 350)))

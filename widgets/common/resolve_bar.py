@@ -116,8 +116,8 @@ class ResolveBar(QWidget):
                 f"May be folded: it relies on {doubts:,} doubtful claim{'s' * (doubts != 1)}.",
             )
         elif has_only_imported_poses(project):
-            found = "They rely on no doubtful claim." if curation and curation.checked else "They may hide a fold."
-            look = "information-outline", "muted", f"These are the imported poses. {found}"
+            doubt = "They rely on no doubtful claim." if curation and curation.checked else "They may hide a fold."
+            look = "information-outline", "muted", f"These are the imported poses. {doubt}"
         else:
             look = "check-circle", "good", "Up to date, and it relies on no doubtful claim."
         self._icon.setPixmap(icon(*look[:2]).pixmap(18, 18))
