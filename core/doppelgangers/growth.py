@@ -46,7 +46,7 @@ def grown(seed: Seed, backbone: Backbone, groups: list[int], in_order: Array) ->
             known = _known_ranges(backbone, placed, a)
             ratios = (known / own)[np.isfinite(known / own)]
             if len(ratios) >= MIN_POINTS and np.log(np.divide(*np.quantile(ratios, (0.75, 0.25)))) < _MAX_SPREAD:
-                length = np.median(ratios)
+                length = float(np.median(ratios))
             elif in_order[link] and min(np.isfinite([own, known]).sum(axis=1)) >= MIN_POINTS:
                 length = _guessed_length(links.graph.keypoints[a].pixels, own, known)
                 guessed.append(link)
@@ -77,7 +77,7 @@ def _rays(links: Links, link: int, a: int, *cameras: Any) -> tuple[Array, list[A
     """The link's keypoints in photo `a`, and its rays in that photo and in the other."""
     turned = slice(None, None, 1 if links.keys[link][0] == a else -1)
     indices = links.graph.matches[links.keys[link]].inliers.T[turned]
-    pixels = (links.graph.keypoints[p].pixels[own] for p, own in zip(links.keys[link][turned], indices, strict=True))
+    pixels = (links.graph.keypoints[p].pixels[own] for p, own in zip(links.pairs[link, turned], indices, strict=True))
     flats = (camera.cam_from_img(each.astype(float)) for camera, each in zip(cameras, pixels, strict=True))
     return indices[0], [unit(np.column_stack([np.nan_to_num(flat), np.ones(len(flat))])) for flat in flats]
 

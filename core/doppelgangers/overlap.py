@@ -60,7 +60,7 @@ class OverlapGrid:
         sums = np.array([np.sum(self._sides(link), axis=(0, 2)) for link in range(len(links))]).reshape(-1, 3)
         agrees, missing, conflicts = sums.T
         distinctive = links.sum_by_link(np.maximum(*self._partners[links.ends.T]) ** -2.0)
-        distinctive /= np.maximum(links.best_inliers, 2 * FIRM_INLIERS)[links.pairs].prod(axis=1) ** 1.5
+        distinctive = distinctive / np.maximum(links.best_inliers, 2 * FIRM_INLIERS)[links.pairs].prod(axis=1) ** 1.5
         return Overlaps(missing / (missing + agrees), conflicts / (conflicts + agrees), conflicts / 2, distinctive)
 
     def regions(self, link: int) -> tuple[tuple[Box, ...], tuple[Box, ...]]:
