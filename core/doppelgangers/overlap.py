@@ -37,13 +37,13 @@ class Overlaps:
     distinctive: Array
     """A count of matches, in which one that many other photos share, as repeated structure is, counts for little.
 
-    It is relative to the photos' best links, or bare stretches between twins would always lose to the twins.
+    It is relative to the best link of either photo, or bare stretches between twins would always lose to the twins.
     """
 
     @property
     def weight(self) -> Array:
         """How far to trust each link, on its own evidence. Only ratios have meaning."""
-        weight: Array = self.distinctive * ((1 - self.missing) * (1 - self.conflict)) ** 2.5
+        weight: Array = self.distinctive * (1 - self.missing) ** 4.5 * (1 - self.conflict) ** 2
         return weight
 
 
@@ -60,7 +60,7 @@ class OverlapGrid:
         sums = np.array([np.sum(self._sides(link), axis=(0, 2)) for link in range(len(links))]).reshape(-1, 3)
         agrees, missing, conflicts = sums.T
         distinctive = links.sum_by_link(np.maximum(*self._partners[links.ends.T]) ** -2.0)
-        distinctive = distinctive / np.maximum(links.best_inliers, 2 * FIRM_INLIERS)[links.pairs].prod(axis=1) ** 1.5
+        distinctive = distinctive / np.maximum(links.best_inliers, 2 * FIRM_INLIERS)[links.pairs].max(axis=1) ** 3
         return Overlaps(missing / (missing + agrees), conflicts / (conflicts + agrees), conflicts / 2, distinctive)
 
     def regions(self, link: int) -> tuple[tuple[Box, ...], tuple[Box, ...]]:
