@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field, FiniteFloat
 
 from scenewright.core.arrays import Array
@@ -77,13 +76,3 @@ def tie_points_between(decided: Mapping[str, list[TiePoint]], first_id: str, sec
 
 def _facing(first_id: str, second_id: str, points: list[TiePoint]) -> list[TiePoint]:
     return points if first_id < second_id else [(x2, y2, x1, y1) for x1, y1, x2, y2 in points]
-
-
-def states_with_verdicts(review: Review, verdicts: Mapping[str, Verdict]) -> Array:
-    """The review's states as the verdicts now in force change them, before any re-solve."""
-    states: Array = review.pairs.state.copy()
-    states[np.isin(states, list(STATE_BY_VERDICT.values()))] = PairState.KEPT
-    for pair, verdict in by_pair(verdicts, review.photo_ids).items():
-        if (row := review.pairs.row_of(pair)) is not None and states[row] != PairState.FAILED:
-            states[row] = STATE_BY_VERDICT[verdict]
-    return states

@@ -37,6 +37,10 @@ def write_review(folder: Path, review: Review, graph: MatchGraph) -> None:
         file["claims"] = _CLAIMS.dump_json(review.claims)
 
 
+def remove_review(folder: Path) -> None:
+    (folder / _REVIEW).unlink(missing_ok=True)
+
+
 def read_review(folder: Path) -> Review | None:
     """None for poses that came without matches."""
     if not (folder / _REVIEW).exists():

@@ -44,7 +44,7 @@ def _unaligned(
     from scenewright.core.stages import solving
 
     if not redo and imported and not solved and not project.is_curated:
-        reporter.notice("Keeping the imported poses. `calibrate --redo` solves them from the photos instead.")
+        reporter.notice("Keeping the imported poses. To solve them afresh: Calibrate now, or `calibrate --redo`.")
         return solving.review_imported(project, imported, options, reporter)
     return _publish(project, solving.solve(project, options, reporter, unchanged and not redo), reporter)
 

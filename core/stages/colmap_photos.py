@@ -36,7 +36,7 @@ def add_colmap_photos(
         file = files.pop(name)
         if len(spare.get(_stem(file), ())) == 1 and _same_folder_or_flat(file, spare[_stem(file)][0]):
             files[name] = spare.pop(_stem(file))[0]
-            reporter.notice(f"Took {home / files[name]} for {name}, which {origin.name} names")
+            reporter.notice(f"Took {home / files[name]} for {name}, which {origin} names")
     found = catalogue.add(home, list(files.values()), reporter, keep_copies=True)
     if not found:
         where = f"in {home}" if images or files else "in an `images` folder beside it"

@@ -12,7 +12,7 @@ from scenewright.core.formats.colmap_database import read_images, read_keypoints
 from scenewright.core.formats.images import read_image
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
-from scenewright.core.project.review_files import read_match_graph, read_review, write_review
+from scenewright.core.project.review_files import read_match_graph, read_review, remove_review, write_review
 from scenewright.core.project.slots import key_of
 from scenewright.core.scene.matches import Keypoints, Matches, MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
@@ -108,7 +108,7 @@ def keep_matches(project: Project, origin: Origin, graph: MatchGraph) -> int:
     )
     before, posed = project.foreign.receipt(), project.imported.receipt()
     if posed and not (before and before.inputs == origin.stamp):
-        (project.imported.path_of(posed) / "review.h5").unlink(missing_ok=True)  # it judged other matches
+        remove_review(project.imported.path_of(posed))  # it judged other matches
     with project.foreign.publishing(origin.stamp, None, origin) as folder:
         write_review(folder, Review(ids, table, []), graph)
     return int(table.in_use.sum())

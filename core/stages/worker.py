@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -47,15 +48,26 @@ def log_path() -> Path:
 
 
 class Worker:
-    def __init__(self, job: Job) -> None:
+    """The process starts at once, loads the `stages` named, and waits for its one job."""
+
+    def __init__(self, *stages: str) -> None:
         context = multiprocessing.get_context("spawn")
         self._connection, theirs = context.Pipe()
-        self.process = context.Process(target=_work, args=(job, theirs, log_path()), daemon=True)
+        self.process = context.Process(target=_work, args=(stages, theirs, log_path()), daemon=True)
         self._cancelled = False
         self._killer = threading.Timer(_GRACE_S, self.process.kill)
         self._killer.daemon = True
         self.process.start()
         theirs.close()
+
+    def run(self, job: Job) -> None:
+        with suppress(OSError):  # it has died, which `events` reports
+            self._connection.send(job)
+
+    def dismiss(self) -> None:
+        """End a worker that has had no job."""
+        self.process.kill()
+        self.process.join()
 
     def events(self) -> Iterator[Event]:
         """Blocks for each event. The last is always an `Outcome`, and the process has ended by then."""
@@ -108,13 +120,19 @@ class _Outbox:
                 self._connection.send(event)
 
 
-def _work(job: Job, connection: Connection, log: Path) -> None:
+def _work(stages: tuple[str, ...], connection: Connection, log: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with log.open("w") as stream:
         os.dup2(stream.fileno(), 2)
     faulthandler.enable()
     if hasattr(os, "nice"):
         os.nice(5)  # the window comes first
+    for stage in stages:
+        import_module(f"{__package__}.{stage}")
+    try:
+        job: Job = connection.recv()
+    except EOFError:
+        return
     outbox, stop = _Outbox(connection), threading.Event()
 
     def wait_for_stop() -> None:

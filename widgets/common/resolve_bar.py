@@ -1,10 +1,8 @@
 """Whether the model reflects the decisions, a button to solve it again, and before and after in the viewport."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -31,7 +29,6 @@ from scenewright.widgets.viewport.frusta import Frusta
 
 _LAYER, _MOVED, _STILL = "before and after", THEMES["dark"]["warning"], THEMES["dark"]["muted"]
 _AFTER_EDIT_MS = 150
-_FAR_ENOUGH_TO_SEE_ALL = 1e15
 
 
 class ResolveBar(QWidget):
@@ -101,6 +98,8 @@ class ResolveBar(QWidget):
             if calibration and model:
                 self._comparer.request(partial(_compare, calibration[1], model), self._take)
         status, doubts = project.calibration_status(), len(curation.review.doubtful_claims()) if curation else 0
+        if doubts or status is Status.STALE:
+            self._session.jobs.expect("calibrate", "solving", "georeference")
         if running:
             look = "timer-sand", "muted", f"{self._session.jobs.title}…"
         elif self._review.before:
@@ -160,6 +159,4 @@ def _compare(folder: Path, model: Model) -> tuple[Movement, list[Marks]] | None:
     frusta, before = Frusta(movement.before), movement.before
     frusta.recolour(dict.fromkeys(movement.moved, _MOVED), _STILL)
     points = Marks("", points=before.points, point_colours=before.colours, width_px=2)
-    afar = np.eye(4)
-    afar[2, 3] = _FAR_ENOUGH_TO_SEE_ALL
-    return movement, [points, *frusta.marks(replace(before.views[0], cam_from_world=afar), None, 1)]
+    return movement, [points, *frusta.marks(1)]

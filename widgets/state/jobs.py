@@ -19,6 +19,7 @@ class Jobs(QObject):
         super().__init__()
         self.title = ""
         self._current: tuple[Worker, threading.Thread] | None = None
+        self._standby: Worker | None = None
         self._received.connect(self._pass_on)
 
     @property
@@ -29,10 +30,16 @@ class Jobs(QObject):
         """Run `job` in a worker process, unless one is running already."""
         if self._current:
             return
-        self.title, worker = title, Worker(job)
+        self.title, worker, self._standby = title, self._standby or Worker(), None
+        worker.run(job)
         self._current = worker, threading.Thread(target=self._relay, args=(worker,), name="job events")
         self._current[1].start()
         self.started.emit()
+
+    def expect(self, *stages: str) -> None:
+        """A job of these stages is likely soon: load their libraries now, while the user is still thinking."""
+        if not self._standby and not self._current:
+            self._standby = Worker(*stages)
 
     def cancel(self) -> None:
         if self._current:
@@ -41,6 +48,9 @@ class Jobs(QObject):
     def shut_down(self) -> None:
         """Cancel, and wait the few seconds that the job may take to save."""
         self.cancel()
+        if self._standby:
+            self._standby.dismiss()
+            self._standby = None
         if self._current:
             self._current[1].join()
 

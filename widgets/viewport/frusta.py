@@ -44,14 +44,19 @@ class Frusta:
         self._groups = {colour: np.array(rows) for colour, rows in groups.items()}
         self._drawn = None
 
-    def marks(self, view: View, solid: Array | None, width_px: int) -> list[Marks]:
+    def marks(self, width_px: int, shown: Array | None = None) -> list[Marks]:
+        groups = {colour: rows if shown is None else rows[shown[rows]] for colour, rows in self._groups.items()}
+        return [
+            Marks(colour, self._lines[rows].reshape(-1, 2, 3), width_px=width_px) for colour, rows in groups.items()
+        ]
+
+    def marks_seen_from(self, view: View, solid: Array | None, width_px: int) -> list[Marks]:
         """All but those hidden behind `solid` points, and those so close that they would only cross the picture."""
         clear = np.square(self.centres - view.centre).sum(axis=1) > (_CLEARANCE * self.size) ** 2
         if solid is not None:
             clear &= ~_hidden(self.centres, solid, view)
         if not self._drawn or not np.array_equal(clear, self._drawn[0]):
-            lines = {colour: self._lines[rows[clear[rows]]].reshape(-1, 2, 3) for colour, rows in self._groups.items()}
-            self._drawn = clear, [Marks(colour, each, width_px=width_px) for colour, each in lines.items()]
+            self._drawn = clear, self.marks(width_px, clear)
         return self._drawn[1]
 
     def highlight(self, name: str, colour: str, width_px: int) -> Marks:
@@ -79,8 +84,8 @@ def _hidden(points: Array, solid: Array, view: View) -> Array:
     places, depths = coarse.project(np.concatenate([points, solid]))
     cells = np.where(coarse.contains(places, depths), places.clip(0, _CELLS).astype(int) @ (1, _CELLS), _CELLS**2)
     count = len(points)
-    nearness = np.bincount(cells[count:], 1 / depths[count:].clip(1e-9), _CELLS**2 + 1)
-    nearness /= np.bincount(cells[count:], minlength=_CELLS**2 + 1) + 0.3
+    sums, counts = (np.bincount(cells[count:], each, _CELLS**2 + 1) for each in (1 / depths[count:].clip(1e-9), None))
+    nearness = sums / (counts + 0.3)
     hidden: Array = (nearness[cells[:count]] * depths[:count] > 1.1) & (cells[:count] < _CELLS**2)
     return hidden
 

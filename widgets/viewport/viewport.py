@@ -125,7 +125,7 @@ class Viewport(QWidget):
             marks += self._point_marks if self.shown["points"] or not splats else []
         marks += (each for layer in overlays.layers.values() for each in layer)
         if self.frusta and self.shown["cameras"] and not self._through and not overlays.replaces_scene:
-            marks += self.frusta.marks(self.view(), self._solid if splats else None, self._line_px())
+            marks += self.frusta.marks_seen_from(self.view(), self._solid if splats else None, self._line_px())
             if selected in self.frusta.index:
                 marks.append(self.frusta.highlight(selected, _SELECTED, 2 * self._line_px()))
         self._explain(bool(splats or marks))
