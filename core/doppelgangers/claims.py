@@ -22,6 +22,7 @@ _JUST_BELOW_DOUBTFUL = 0.45
 _WORTH_SHOWING, _MAX_SUPPORTS = 0.2, 50
 _FIRM_CELLS = 10
 _CLOSE_CALL = 0.5  # a rival's weight over that of the link it lost to
+_ORDER_IS_FALLIBLE = 5  # consecutive photos can match on a twin, so order counts for less in doubt than in choice
 _MIN_SHARED_TRACKS = 3
 _PROBES = 5
 
@@ -97,6 +98,7 @@ class _Judge:
         suspicion[(priors.steps == 1) | priors.labelled] /= 2
         for link, rival in self.rivals.items():
             ratio = self.backbone.weight[rival] / max(self.backbone.weight[link], 1e-30)
+            ratio *= _ORDER_IS_FALLIBLE if priors.steps[link] == 1 and priors.steps[rival] != 1 else 1
             suspicion[link] = max(suspicion[link], min(0.85, ratio / (ratio + _CLOSE_CALL)))
         for link, clash in self.clashes.items():
             suspicion[link] = max(suspicion[link], min(0.85, DOUBTFUL + clash.excess / 2))
