@@ -213,3 +213,13 @@ def test_drone_beach_and_one_of_its_lines_are_metric_and_upright_by_default(tmp_
     assert figures["gps_rms_m"] < 1.5
     assert figures["off_nadir_deg"] < 4
     assert 30 < figures["flying_height_m"] < 55
+
+
+def test_an_exported_data_set_comes_back_with_its_place(tmp_path):
+    project = posed(tmp_path, gps=SURVEY.centres)
+    place, _ = aligned(project)
+    export(project, dataset=tmp_path / "out")
+    import_inputs(tmp_path / "again", [tmp_path / "out"])
+    for back in load_calibration(tmp_path / "again").models[0].georeference, aligned(tmp_path / "again")[0]:
+        assert (back.offset, back.crs, back.height_datum) == (place.offset, place.crs, place.height_datum)
+    assert camera_error_m(tmp_path / "again") < 0.01

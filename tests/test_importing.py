@@ -218,3 +218,26 @@ def test_a_photo_keeps_its_id_when_it_is_renamed_or_its_folder_moves(tmp_path):
     import_inputs(tmp_path / "p", [moved])
     project = Project.open(tmp_path / "p")
     assert [(photo.id, project.path_of(photo)) for photo in project.photos] == [(before.id, moved / "two.jpg")]
+
+
+def test_masks_and_smaller_copies_are_not_photos_but_a_second_shoot_is(tmp_path):
+    files = "a.jpg", "b.jpg", "masks/a.jpg.png", "Masks_4/b.png", "images_2/a.jpg", "images_3/c.jpg", "masks of/a.jpg"
+    for shade, file in enumerate(files):
+        (path := tmp_path / "in" / file).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("L", (64, 48), 30 * shade).save(path)
+    import_inputs(tmp_path / "project", [tmp_path / "in"])
+    names = list(Project.open(tmp_path / "project").photos_by_name)
+    assert names == ["a.jpg", "b.jpg", "images_3/c.jpg", "masks of/a.jpg"]
+    assert import_inputs(tmp_path / "project", [tmp_path / "in/images_2"]).added == 1
+
+
+def test_a_model_with_a_pose_that_is_no_number_is_refused(tmp_path):
+    (model := tmp_path / "in/sparse/0").mkdir(parents=True)
+    (model / "cameras.txt").write_text("1 PINHOLE 64 48 50 50 32 24\n")
+    (model / "images.txt").write_text("1 1 0 0 0 0 0 0 1 a.jpg\n\n")
+    (model / "points3D.txt").touch()
+    broken = pycolmap.Reconstruction(model)
+    broken.frame(1).rig_from_world = pycolmap.Rigid3d(np.full((3, 4), np.nan))
+    broken.write(model)
+    with pytest.raises(InputError, match=r"the pose of a\.jpg is not a number"):
+        import_inputs(tmp_path / "project", [tmp_path / "in"])

@@ -12,6 +12,7 @@ from scenewright.core.capture.panoramas import wraps_round
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import read_image
 from scenewright.core.graph.rules import PairRules, Rule
+from scenewright.core.project.privacy import Privacy
 from scenewright.core.project.project import Project
 from scenewright.core.stages.capture import cut_again
 from scenewright.core.stages.importing import import_inputs
@@ -113,3 +114,13 @@ def test_buckets_and_rules_count_a_panorama_as_one_frame(tmp_path):
     labels.split(30)
     assert [len(sequence.photos) for sequence in labels.sequences] == [28, 8]
     assert Counter(labels.policy.pair_counts()) == Counter(map(Rule, labels.policy.rule_of(pairs)))
+
+
+@pytest.mark.parametrize("options", [{"fov_deg": 90}, {"faces": 3}, {"below_deg": 20}, {"projection": "flat"}])
+def test_splitting_again_never_uncovers_a_drawn_region(tmp_path, options):
+    project = imported(tmp_path, [painted_sphere()], TAG % b"")
+    project.decisions.record("Draw", Privacy(project).drawing({project.photos[3].id: [(0.1, 0.1, 0.3, 0.3)]}))
+    with pytest.raises(InputError, match=r"p0_face3\.jpg: splitting it another way would uncover"):
+        cut_again(project.path, **options)
+    assert cut_again(project.path, fov_deg=120.0).photos == 4
+    assert Project.open(project.path).photos == project.photos

@@ -138,7 +138,7 @@ def test_a_recording_that_lost_its_index_is_rescued_with_a_whole_one(tmp_path, c
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     with pytest.raises(InputError, match=r"cut\.mov: is cut off .* same camera"):
         imported(tmp_path, video)
-    film(tmp_path / "whole.mov", pictures[-2:], codec=codec, g="10")
+    film(tmp_path / "whole.mov", pictures[-10:], codec=codec, g="10")
     project, notices = imported(tmp_path, video, change=0)
     assert len(project.photos) >= 12 and "rescued" in notices[0]
     assert all(
@@ -283,3 +283,21 @@ def test_real_camera_files(tmp_path, shared):
         "p4_rtk.SRT": [-34.237922, -58.851745, 85.8],
         "p4p_sample.SRT": [47.4692, 8.209, 45.6],
     }
+
+
+def test_options_typed_at_their_defaults_and_deleted_frames(tmp_path, walk):
+    project = tmp_path / "project"
+    import_inputs(project, [walk], max_gap_s=0.0, fov_deg=120.0)
+    before = Project.open(project).photos
+
+    def report():
+        labels = Labels(Project.open(project))
+        return Capture(labels).report(labels.sequences[0])
+
+    assert report().dropped and not report().problems
+    shutil.rmtree(project / "results/media")
+    assert "import its video" in report().problems[0]
+    import_inputs(project, [walk])
+    assert Project.open(project).photos == before and report().dropped
+    with pytest.raises(InputError, match="frame to keep"):
+        cut_again(project, keep_s=(float("nan"),))

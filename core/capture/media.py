@@ -80,9 +80,10 @@ class Media:
 
     def cut_in(self, folder: str) -> Cut | None:
         try:
-            return _records().validate_json((self.path / folder / _RECORD).read_bytes())
+            cut = _records().validate_json((self.path / folder / _RECORD).read_bytes())
         except (FileNotFoundError, ValidationError):
             return None  # importing its file makes it again
+        return cut if not cut.origin.is_video or (self.path / cut.origin.folder / _FRAMES).exists() else None
 
     def locate(self, origin: Origin) -> Path:
         beside = (self._project.path.resolve() / origin.relative).resolve()

@@ -50,7 +50,12 @@ class CaptureOptions:
         object.__setattr__(self, "projection", Projection(self.projection))
         for name, (low, high) in LIMITS.items():
             if not low <= (value := getattr(self, name)) <= high:
-                raise InputError(f"{name.split('_deg')[0]} must be from {low:,.10g} to {high:,.10g}, not {value:g}")
+                raise InputError(f"{_spelt(name)} must be from {low:,.10g} to {high:,.10g}, not {value:g}")
+            # A cut's folder is named by a hash of these, in which 120 and 120.0 differ.
+            object.__setattr__(self, name, int(value) if name == "faces" else float(value))
+        object.__setattr__(self, "keep_s", tuple(map(float, self.keep_s)))
+        if wrong := [time for time in self.keep_s if not 0 <= time <= LIMITS["end_s"][1]]:
+            raise InputError(f"the time of a frame to keep must be from 0 to 1,000,000 s, not {wrong[0]:g}")
         if self.end_s and self.end_s <= self.start_s:
             raise InputError(f"the end, {self.end_s:g} s, must come after the start, {self.start_s:g} s")
         if self.above_deg + self.below_deg < _MIN_HEIGHT_DEG:
@@ -59,3 +64,8 @@ class CaptureOptions:
     def but(self, changes: dict[str, Any]) -> "CaptureOptions":
         """None leaves an option as it is."""
         return replace(self, **{name: value for name, value in changes.items() if value is not None})
+
+
+def _spelt(field: str) -> str:
+    """As its option is on the command line."""
+    return field.removesuffix("_deg").removesuffix("_s").replace("_", "-")

@@ -4,6 +4,7 @@ import hashlib
 import math
 import os
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ MAX_PHOTOS = 200_000
 MIN_SIDE_PX = 32
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
+_COMPANIONS = re.compile(r"(.*/)?(masks?|depths?|normals?|images)(_\d+)?(?<!images)(?=/)", re.IGNORECASE)
 _GIMBAL_PITCH = re.compile(rb"GimbalPitchDegree\W+?([-+]?\d+\.?\d*)")
 
 
@@ -38,6 +40,17 @@ def find_photos(folder: Path, suffixes: frozenset[str] = PHOTO_SUFFIXES) -> list
         if len(found) > MAX_PHOTOS:
             raise InputError(f"{folder}: holds more than the limit of {MAX_PHOTOS:,} photos")
     return sorted(found)
+
+
+def companion_folders(files: list[str]) -> list[str]:
+    """Folders such as `masks` and `images_2`, if their pictures are named after photos elsewhere among `files`."""
+    stems = defaultdict[str, list[str]](list)
+    for file in files:
+        stem = file.rpartition("/")[2].rpartition(".")[0].casefold()
+        stem = stem.rpartition(".")[0] if stem.endswith(tuple(PHOTO_SUFFIXES)) else stem  # COLMAP's a.jpg.png
+        stems[found[0] if (found := _COMPANIONS.match(file)) else ""].append(stem)
+    photos = set(stems.pop("", ()))
+    return [folder for folder, own in stems.items() if 2 * sum(stem in photos for stem in own) > len(own)]
 
 
 def check_name(path: Path, name: str) -> None:

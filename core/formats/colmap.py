@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -22,19 +23,40 @@ _RADIAL_TANGENTIAL = {"SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "O
 _FISHEYE = {"SIMPLE_FISHEYE", "FISHEYE", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "OPENCV_FISHEYE"}
 
 
-def read_reconstruction(folder: Path) -> Reconstruction:
+def read_with_any_lens(folder: Path) -> Reconstruction:
     if not is_model(folder):
         raise InputError(f"{folder}: holds no COLMAP model (cameras, images and points3D, as .bin or .txt)")
     try:
-        reconstruction = pycolmap.Reconstruction(folder)
+        return pycolmap.Reconstruction(folder)
     except (ValueError, RuntimeError, IndexError, MemoryError) as error:
         raise InputError(f"{folder}: the COLMAP model is damaged ({' '.join(str(error).split())})") from None
+
+
+def read_reconstruction(folder: Path) -> Reconstruction:
+    """One with posed images, and with lenses that a plain `Camera` can hold."""
+    reconstruction = read_with_any_lens(folder)
     if not reconstruction.num_reg_images():
         raise InputError(f"{folder}: the COLMAP model has no posed images")
     for camera in reconstruction.cameras.values():
         if camera.model.name not in _RADIAL_TANGENTIAL | _FISHEYE:
             raise InputError(f"{folder}: the camera model {camera.model.name} is not supported")
     return reconstruction
+
+
+def require_sound(folder: Path, model: Reconstruction) -> None:
+    """For a model from elsewhere. COLMAP's solver aborts the process on anything else."""
+    damaged = f"{folder}: the COLMAP model is damaged"
+    for camera in model.cameras.values():
+        if not (np.isfinite(camera.params).all() and camera.params[0] > 0 and camera.width * camera.height):
+            raise InputError(f"{damaged} (camera {camera.camera_id} has no valid size or focal length)")
+    for name, count in Counter(image.name for image in model.images.values()).most_common(1):
+        if count > 1:
+            raise InputError(f"{damaged} ({count} images are named {name})")
+    for image in map(model.image, model.reg_image_ids()):
+        if not np.isfinite(image.projection_center()).all():
+            raise InputError(f"{damaged} (the pose of {image.name} is not a number)")
+    if not np.isfinite(np.fromiter((point.xyz for point in model.points3D.values()), (float, 3))).all():
+        raise InputError(f"{damaged} (a point's position is not a number)")
 
 
 def write_reconstruction(folder: Path, reconstruction: Reconstruction) -> None:

@@ -49,7 +49,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
                 raise InputError(f"{path}: {image.width}x{image.height} is over the limit of {MAX_PIXELS:,} pixels")
             yield image
     except FileNotFoundError:
-        raise InputError(f"{path}: the photo is missing; if its folder has moved, import it again") from None
+        raise InputError(f"{path}: the photo is missing; import its folder or its video again") from None
     except UnidentifiedImageError:
         raise InputError(f"{path}: not a picture, or damaged") from None
     except (OSError, SyntaxError, ValueError, EOFError) as error:

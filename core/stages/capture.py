@@ -119,6 +119,9 @@ class Capture:
         for log in (self.frame_log(cut.origin) for cut in cuts if cut.origin.is_video):
             dropped |= {reason: dropped.get(reason, 0) + count for reason, count in log.dropped.items()}
         captured = self.captured(sequence)
+        notes = [f"{Path(cut.origin.path).name} {problem}" for cut in cuts for problem in cut.problems]
+        if not cuts and self.media.folder_of(photos[0]):
+            notes.append("Its pictures were deleted from the project; import its video or panoramas again")
         return SequenceReport(
             sequence.name,
             len(photos),
@@ -129,7 +132,7 @@ class Capture:
             captured.isoformat(" ", "seconds") if captured else None,
             sequence.appearance,
             dropped,
-            [f"{Path(cut.origin.path).name} {problem}" for cut in cuts for problem in cut.problems],
+            notes,
             cuts[0].origin.options if cuts else None,
         )
 

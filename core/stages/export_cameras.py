@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from scenewright.core.capture.media import Media
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.formats.colmap_layout import MODEL_PARTS, TRANSFORMS
@@ -42,6 +43,10 @@ class CameraExport:
             )
             copies = write_photos(self.project, views, out, self.reporter, undistorted=False, metadata=self.metadata)
             files = copies.files(out)
+        elif any(map(Media(self.project).folder_of, (photos[view.name] for view in views))):
+            self.reporter.notice(
+                "Its video frames and panorama faces exist only in the project; --dataset writes them."
+            )
         (out / GEOREFERENCE).unlink(missing_ok=True)  # an earlier export's would misplace this model
         if self.text or self._turns():
             return [*self._write_model(self._read_model(), out), *files]

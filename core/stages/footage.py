@@ -19,8 +19,11 @@ from scenewright.core.errors import InputError, describe
 from scenewright.core.formats.images import PHOTO_SUFFIXES
 from scenewright.core.formats.telemetry import TELEMETRY_SUFFIX, read_track
 from scenewright.core.progress import Reporter
+from scenewright.core.project.masks import Masks
+from scenewright.core.project.privacy import DRAWN
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import key_of
+from scenewright.core.scene.masks import MaskKind
 from scenewright.core.scene.photo import Photo
 
 CAPTURE_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {TELEMETRY_SUFFIX}
@@ -57,6 +60,30 @@ class Footage:
             if not (origin.is_video or moved) and path.is_relative_to(folder) and not path.exists():
                 self._forget(origin.id)
                 yield origin.name
+
+    def check_marked_faces(self) -> None:
+        """A panorama that is split another way shows other things where its regions and masks were drawn."""
+        now = {
+            photo.rig_slot.frame if photo.rig_slot else photo.id: photo for photo in self._catalogue.by_name.values()
+        }
+
+        def is_reframed(photo: Photo) -> bool:
+            if not (after := now.get(photo.rig_slot.frame if photo.rig_slot else photo.id)):
+                return photo.time_s is None  # a video's frame that is no longer picked shows nothing
+            return (after.rig_slot and after.rig_slot.rig) != (photo.rig_slot and photo.rig_slot.rig)
+
+        if not (reframed := list(filter(is_reframed, self._project.photos))):
+            return
+        drawn, masks = self._project.decisions.of(DRAWN), Masks(self._project)
+        if private := [photo.name for photo in reframed if photo.id in drawn]:
+            raise InputError(
+                f"{private[0]}: splitting it another way would uncover the regions drawn on it to be blurred; "
+                "delete them first, and draw them again afterwards"
+            )
+        if masked := [photo.name for photo in reframed if any(masks.of(photo, kind) for kind in MaskKind)]:
+            self._reporter.notice(
+                f"The masks of {len(masked):,} photos, such as {masked[0]}, no longer fit; make them again."
+            )
 
     def _orphans(self) -> set[str]:
         """The names of photos whose cut has been deleted, which importing their file again takes back."""

@@ -1,7 +1,6 @@
 """A project's photos as masking and blurring walk through them: chosen by name, in sequence, and small."""
 
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
@@ -10,18 +9,13 @@ from scenewright.core.masking.flow import WORKING_PX
 from scenewright.core.project.project import Project
 from scenewright.core.scene.masks import fitted_size
 from scenewright.core.scene.photo import Photo
+from scenewright.core.stages.review import Curation
 from scenewright.core.stages.sequences import Labels
 
 
-def chosen_photos(project: Project, globs: Iterable[str]) -> list[Photo]:
-    """By exact name or by glob. With none, all."""
-    chosen: dict[str, Photo] = {}
-    for glob in globs:
-        exact = project.photos_by_name.get(glob)
-        if not (matching := [exact] if exact else [each for each in project.photos if fnmatchcase(each.name, glob)]):
-            raise InputError(f"{project.path}: no photo is named {glob}")
-        chosen |= {photo.name: photo for photo in matching}
-    return list(chosen.values()) or project.photos
+def chosen_photos(project: Project, globs: Sequence[str]) -> list[Photo]:
+    """By name or by glob. With none, all."""
+    return [project.photos[at] for at in Curation(project).matching(globs)] if globs else project.photos
 
 
 def runs_of(project: Project, unordered_too: bool = False) -> list[list[Photo]]:

@@ -96,12 +96,14 @@ def near_origin(model: Model, reconstruction: Any, settings: topics.Settings, ea
     """
     centres = np.array([view.centre for view in model.views])
     offset = np.round(centres.mean(axis=0))
-    taken = np.array(earlier.offset if earlier and earlier.source is Basis.COORDINATES else (0.0, 0.0, 0.0))
+    if not earlier or earlier.source is not Basis.COORDINATES:
+        earlier = Georeference(Basis.COORDINATES, height_datum="as imported")
+    taken = np.array(earlier.offset)
     offset *= not taken.any()
     if model.georeference or np.linalg.norm(offset + taken) < max(_FAR_M, 10 * spread(centres)):
         return model
-    datum = settings.height_datum or "as imported"
-    georeference = Georeference(Basis.COORDINATES, tuple((offset + taken).tolist()), settings.crs, datum)
+    crs, datum = settings.crs or earlier.crs, settings.height_datum or earlier.height_datum
+    georeference = Georeference(Basis.COORDINATES, tuple((offset + taken).tolist()), crs, datum)
     return _relocated(model, reconstruction, Similarity(translation=-offset), georeference)
 
 

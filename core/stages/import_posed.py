@@ -3,18 +3,17 @@
 Only map coordinates, which are too large for splats, are moved near the origin, with the offset kept.
 """
 
-from dataclasses import replace
 from pathlib import Path
 
 from scenewright.core.calibration.frame import levelled
 from scenewright.core.capture.catalogue import Catalogue
-from scenewright.core.formats.colmap import Reconstruction, plain_model, read_reconstruction
+from scenewright.core.formats.colmap import Reconstruction, plain_model, read_reconstruction, require_sound
 from scenewright.core.formats.colmap_layout import data_set_root, is_transforms, photo_folders
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
-from scenewright.core.project.scene_files import read_calibration
+from scenewright.core.project.scene_files import read_calibration, read_georeference
 from scenewright.core.project.slots import key_of
-from scenewright.core.scene.georeference import Georeference
+from scenewright.core.scene.georeference import Basis, Georeference
 from scenewright.core.scene.model import Calibration
 from scenewright.core.scene.photo import Photo
 from scenewright.core.stages.colmap_photos import add_colmap_photos
@@ -36,7 +35,9 @@ def import_posed(
     kept = [(model, place) for model, place in earlier if not _names(model) & replaced]
     for model, _ in kept:
         _deregister(model, _names(model) - catalogue.by_name.keys())
-    placed = sorted([*((model, None) for model in new), *kept], key=lambda each: -each[0].num_reg_images())
+    placed = sorted(
+        [*zip(new, map(_exported_place, folders), strict=True), *kept], key=lambda each: -each[0].num_reg_images()
+    )
     reconstructions = [model for model, _ in placed if model.num_reg_images()]
 
     project = project.save(catalogue.folders, list(catalogue.by_name.values()))
@@ -47,7 +48,7 @@ def import_posed(
     posed = {view.name for model in models for view in model.views}
     unposed = {name: "not in the imported model" for name in project.photos_by_name if name not in posed}
     poses = [(view.name, view.camera, view.cam_from_world.tolist()) for model in models for view in model.views]
-    inputs = key_of(project.photos_key, poses, [len(model.points) for model in models])
+    inputs = key_of(project.photos_key, poses, [(len(model.points), model.georeference) for model in models])
     if not models:
         project.imported.clear()
     elif not receipt or receipt.inputs != inputs:
@@ -59,6 +60,12 @@ def import_posed(
 
         import_listed_masks(project, masks, catalogue, reporter)
     return len(posed)
+
+
+def _exported_place(folder: Path) -> Georeference | None:
+    """Where an export said that the model stands. Its residuals are dropped: the model may have been changed since."""
+    place = None if is_transforms(folder) else read_georeference(folder)
+    return place and Georeference(Basis.COORDINATES, place.offset, place.crs, place.height_datum)
 
 
 def _stored_models(folder: Path) -> list[tuple[Reconstruction, Georeference | None]]:
@@ -78,6 +85,7 @@ def model_with_photos(
         model, images, masks = model_from_transforms(folder, images, catalogue, reporter)
     else:
         model, masks = read_reconstruction(folder), {}
+        require_sound(folder, model)
         images = images or _relinked(folder, sorted(_names(model)), catalogue, reporter)
     sizes = {image.name: (image.camera.width, image.camera.height) for image in model.images.values() if image.has_pose}
     photos = add_colmap_photos(sizes, folder, images, catalogue, reporter)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from scenewright.core.capture.catalogue import Catalogue
-from scenewright.core.capture.photos import find_photos
+from scenewright.core.capture.photos import companion_folders, find_photos
 from scenewright.core.errors import InputError
 from scenewright.core.formats.colmap_layout import DATABASE_SUFFIX, find_database, find_models, is_transforms
 from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.privacy import DRAWN
 from scenewright.core.project.project import Project
 from scenewright.core.scene.matches import MatchGraph
 from scenewright.core.stages.footage import CAPTURE_SUFFIXES, Footage
@@ -44,7 +45,7 @@ def import_inputs(
     images = Path(images).resolve() if images else None
     if images and not images.is_dir():
         raise InputError(f"{images}: no such folder of images")
-    listings = {**found.files, **{folder: _listing(folder) for folder in found.folders}}
+    listings = {**found.files, **{folder: _listing(folder, reporter) for folder in found.folders}}
     with Project.writing(Path(project), create=True) as opened:
         catalogue = Catalogue(opened.folders, opened.photos)
         footage = Footage(opened, catalogue, capture, reporter)
@@ -52,6 +53,7 @@ def import_inputs(
             if not footage.add(folder, files):
                 lone = len(files) == 1 and folder not in found.folders
                 raise InputError(f"{folder}: no photo can be used. For one: " * (not lone) + catalogue.skipped[-1])
+        footage.check_marked_faces()
         for folder in found.folders:
             for name in *catalogue.drop_missing(folder), *footage.drop_missing(folder):
                 reporter.notice(f"Removed {name}, which is no longer in its folder")
@@ -68,6 +70,8 @@ def import_inputs(
     for problem in catalogue.skipped:
         reporter.notice(f"Skipped {problem}")
     added = len(catalogue.by_name.keys() - opened.photos_by_name.keys())
+    if added and opened.decisions.of(DRAWN):
+        reporter.notice("Regions that were drawn to be blurred do not reach the new photos; look those over.")
     return ImportSummary(len(catalogue.by_name), added, posed, catalogue.skipped)
 
 
@@ -124,7 +128,11 @@ def _sort_inputs(paths: list[Path]) -> _Inputs:
     return found
 
 
-def _listing(folder: Path) -> list[str]:
-    if files := find_photos(folder, CAPTURE_SUFFIXES):
-        return files
-    raise InputError(f"{folder}: holds no photos or videos ({' '.join(sorted(CAPTURE_SUFFIXES))})")
+def _listing(folder: Path, reporter: Reporter) -> list[str]:
+    if not (files := find_photos(folder, CAPTURE_SUFFIXES)):
+        raise InputError(f"{folder}: holds no photos or videos ({' '.join(sorted(CAPTURE_SUFFIXES))})")
+    companions = tuple(f"{each}/" for each in companion_folders(files))
+    for each in companions:
+        advice = "`scenewright mask` imports masks" if "mask" in Path(each).name.lower() else "name it to import it"
+        reporter.notice(f"Passed over {folder / each}, whose pictures go with other photos; {advice}.")
+    return [file for file in files if not file.startswith(companions)]

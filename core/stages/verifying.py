@@ -1,16 +1,12 @@
 """The heavy half of `report`."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-import numpy as np
-import pycolmap
-
 from scenewright.core.errors import InputError
-from scenewright.core.formats.colmap import Reconstruction
+from scenewright.core.formats.colmap import Reconstruction, read_with_any_lens, require_sound
 from scenewright.core.formats.colmap_database import read_images, untouched
 from scenewright.core.formats.colmap_layout import find_database, find_models
 from scenewright.core.graph.sequences import propose_sequences
@@ -58,36 +54,13 @@ def _read(source: Path, number: int) -> tuple[Reconstruction, list[Reconstructio
         raise InputError(f"{source}: {cause}")
     if not 0 <= number < len(folders):
         raise InputError(f"{source}: has no model {number}; its models are numbered 0 to {len(folders) - 1}")
-    models = [_with_any_lens(folder) for folder in sorted(folders, key=lambda folder: (len(folder.name), folder))]
+    models = [read_with_any_lens(folder) for folder in sorted(folders, key=lambda folder: (len(folder.name), folder))]
     if not is_project(source):
         models.sort(key=lambda model: -model.num_reg_images())
     if not models[number].num_reg_images():
         raise InputError(f"{source}: the COLMAP model has no posed images")
+    require_sound(source, models[number])
     return models.pop(number), models
-
-
-def _with_any_lens(folder: Path) -> Reconstruction:
-    try:
-        model = pycolmap.Reconstruction(folder)
-        _require_sound(model)
-        return model
-    except (ValueError, RuntimeError, IndexError, MemoryError) as error:
-        raise InputError(f"{folder}: the COLMAP model is damaged ({' '.join(str(error).split())})") from None
-
-
-def _require_sound(model: Reconstruction) -> None:
-    """COLMAP's solver aborts the process on anything else."""
-    for camera in model.cameras.values():
-        if not (np.isfinite(camera.params).all() and camera.params[0] > 0 and camera.width * camera.height):
-            raise ValueError(f"camera {camera.camera_id} has no valid size or focal length")
-    for name, count in Counter(image.name for image in model.images.values()).most_common(1):
-        if count > 1:
-            raise ValueError(f"{count} images are named {name}")
-    for image in map(model.image, model.reg_image_ids()):
-        if not np.isfinite(image.projection_center()).all():
-            raise ValueError(f"the pose of {image.name} is not a number")
-    if not np.isfinite(np.fromiter((point.xyz for point in model.points3D.values()), (float, 3))).all():
-        raise ValueError("a point's position is not a number")
 
 
 def _names(model: Reconstruction) -> set[str]:

@@ -13,6 +13,7 @@ from scenewright.widgets.common.theme import colour
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role, _ROOT = Qt.ItemDataRole, QModelIndex()
+_MEASURED_ROWS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,9 @@ class Table(QTableView):
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.horizontalHeader().setResizeContentsPrecision(_MEASURED_ROWS)
+        self.rows.modelReset.connect(self._widen_names)
         self.horizontalHeader().setHighlightSections(False)
         self.setSortingEnabled(True)
         self.sortByColumn(0, Qt.SortOrder.AscendingOrder)
@@ -114,6 +117,10 @@ class Table(QTableView):
     @property
     def current(self) -> int | None:
         return int(self.rows.order[self.currentIndex().row()]) if self.currentIndex().isValid() else None
+
+    def _widen_names(self) -> None:
+        if self.horizontalHeader().count():
+            self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def _choose(self) -> None:
         if self.current is not None:

@@ -158,7 +158,7 @@ class CapturePanel(QWidget):
         tracks = (PlannedTrack(each.name, *capture.track(each)) for each, of in reports if of.with_gps)
         self.plan.show_tracks([*tracks, *self._loose_tracks])
         self._pages.setCurrentIndex(int(bool(self._reports or self._loose_tracks)))
-        self._controls.setEnabled(bool(self._reports))
+        self._controls.setVisible(bool(self._reports))
         self._follow_selection()
         if self._reports and self.filmstrip.current is None:
             self.filmstrip.select(int(capture.labels.sequences[0].photos[0]))
