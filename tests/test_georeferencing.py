@@ -9,6 +9,7 @@ from scenewright.core.geometry.poses import look_at
 from scenewright.core.geometry.similarity import Similarity
 from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import read_georeference
+from scenewright.core.scene.georeference import rms_m
 from scenewright.core.stages.align import align
 from scenewright.core.stages.alignment import Alignment
 from tests.benchmarks.alignment import drone
@@ -223,3 +224,13 @@ def test_an_exported_data_set_comes_back_with_its_place(tmp_path):
     for back in load_calibration(tmp_path / "again").models[0].georeference, aligned(tmp_path / "again")[0]:
         assert (back.offset, back.crs, back.height_datum) == (place.offset, place.crs, place.height_datum)
     assert camera_error_m(tmp_path / "again") < 0.01
+
+
+def test_a_gps_outlier_is_set_aside_under_control_points_too(tmp_path):
+    gps = SURVEY.centres + np.array([0, 0, 3.0])
+    gps[4] += 80
+    project = posed(tmp_path, gps=gps)
+    Alignment.open(project).import_control(gcp_list(tmp_path))
+    place, _ = aligned(project)
+    assert [each.name for each in place.gps if each.outlier] == ["04.jpg"]
+    assert rms_m(place.gps) == pytest.approx(3, abs=0.02)

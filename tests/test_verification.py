@@ -221,3 +221,18 @@ def test_gps_outliers_are_set_aside_and_check_points_never():
     checks = {part.key: part.against(part.limit) for part in parts if isinstance(part, Check)}
     assert (checks["gps"].value, checks["gps"].result, checks["gps"].photos) == (3, "pass", ["c.jpg"])
     assert (checks["check-points"].value, checks["check-points"].result) == (0.5, "fail")
+
+
+def test_a_rig_holds_together_cameras_that_share_no_point_and_its_frame_is_one_step(verify):
+    options = pycolmap.SyntheticDatasetOptions(num_rigs=1, num_cameras_per_rig=3, num_frames_per_rig=3)
+    model = pycolmap.synthesize_dataset(options)
+    for point_id, point in list(model.points3D.items()):
+        for seen in [(each.image_id, each.point2D_idx) for each in point.track.elements]:
+            if model.image(seen[0]).camera_id != 1 + point_id % 3:
+                model.delete_observation(*seen)
+    for image in model.images.values():
+        image.name = f"{3 * image.frame_id + image.camera_id:04}.jpg"
+    made = verify(model)
+    assert made.check("pieces").value == 1 and made.check("jump").result == "skipped"
+    loose = verify(gather(model, 10_000).reconstruction())
+    assert loose.check("pieces").value == 3 and loose.check("jump").result != "skipped"

@@ -1,6 +1,7 @@
 """Places a model on the earth: by control points if there are any, else by GPS, and to scale by scale bars."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -86,6 +87,8 @@ def _on_earth(model: Model, survey: Survey, scale: float | None, notice: Callabl
         earth_from_model, basis = fit.target_from_source, Basis.CONTROL
         outliers = [name for name, agrees in zip(control, fit.inliers, strict=True) if not agrees]
         datum = height_datum(survey.surveyed[control[0]].crs) or "those of the control points, which state no datum"
+        with suppress(DegenerateFit):  # GPS that fits nowhere is scored whole
+            gps_agrees = fixes.fit(model, positions)[1] if fixes else gps_agrees
     elif fixes:
         has_heights = bool(fixes.positions[:, 2].any())
         try:

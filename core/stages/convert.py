@@ -9,6 +9,7 @@ from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.files import format_of, read_splats, write_splats
 from scenewright.core.formats.splats.suffixes import SOG_INDEX
 from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.layout import is_project
 from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splat_transform import is_upright, transformed, uprighting
@@ -36,6 +37,8 @@ def convert(
     In the PLY's axes, they are first turned `upright`, then scaled, rotated about x, y and z in turn, and translated.
     """
     source, out = Path(source), Path(out)
+    if is_project(source):
+        raise InputError(f"{source}: is a project; `scenewright export --splats` writes its splats")
     records_up = format_of(out).records_up
     if not 1 / _MAX_FACTOR <= scale <= _MAX_FACTOR or not (np.abs([*rotate_deg, *translate]) <= _MAX_FACTOR).all():
         raise InputError(f"the scale must be positive, and it, the angles and the shifts within {_MAX_FACTOR:g}")

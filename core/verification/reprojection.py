@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.geometry.components import component_labels
 from scenewright.core.geometry.poses import unit
 from scenewright.core.verification.bundle import Bundle
 from scenewright.core.verification.parts import by_photo, histogram, measured, worst_photos
@@ -30,7 +31,8 @@ def reprojection(bundle: Bundle) -> Iterator[Part]:
     yield Plot("reprojection", "Distribution of errors", caption, "px", "% of observations", bars)
 
 
-def structure(bundle: Bundle) -> Iterator[Part]:
+def structure(bundle: Bundle, frames: Array) -> Iterator[Part]:
+    """`frames` has a label for each photo, shared by those that a rig holds together."""
     lengths, angles = np.bincount(bundle.point), triangulation_angles(bundle)
     finding = f"A point is seen in {lengths.mean():.1f} photos on average; {np.mean(lengths == 2):.0%} are seen in two."
     yield measured("track-length", lengths.mean(), finding)
@@ -39,7 +41,7 @@ def structure(bundle: Bundle) -> Iterator[Part]:
     weakest = worst_photos(bundle.names, bundle.support, lowest=True)
     finding = f"{weakest[0].label} sees the fewest points, {bundle.support.min():,}."
     yield measured("support", bundle.support.min(), finding, weakest)
-    yield _pieces(bundle)
+    yield _pieces(bundle, frames)
 
     bars = [histogram(lengths, np.arange(1.5, max(np.quantile(lengths, 0.99), 6) + 1))]
     caption = "Longer tracks hold a model more stiffly. The last bar holds all longer ones."
@@ -64,12 +66,14 @@ def triangulation_angles(bundle: Bundle) -> Array:
     return angles
 
 
-def _pieces(bundle: Bundle) -> Part:
+def _pieces(bundle: Bundle, frames: Array) -> Part:
     """A photo without points is weak, and no piece."""
-    firsts, sizes = np.unique(bundle.pieces[np.unique(bundle.photo)], return_counts=True)
+    seeing, count = np.unique(bundle.photo), len(bundle.names)
+    labels = component_labels(2 * count, np.column_stack([bundle.pieces, count + frames]))[bundle.pieces]
+    _, firsts, sizes = np.unique(labels[seeing], return_index=True, return_counts=True)
     if len(firsts) == 1:
-        return measured("pieces", 1, "Shared points connect all the photos.")
-    pieces = sorted(zip(sizes.tolist(), (bundle.names[first] for first in firsts), strict=True))
+        return measured("pieces", 1, "Shared points, or a rig, connect all the photos.")
+    pieces = sorted(zip(sizes.tolist(), (bundle.names[first] for first in seeing[firsts]), strict=True))
     items = [Item(f"{name} and {counted(size - 1, 'other')}", None, photos=(name,)) for size, name in pieces]
     drawn = " of those drawn" if bundle.share < 1 else ""
     return measured(

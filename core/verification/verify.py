@@ -88,8 +88,10 @@ def _parts(subject: Subject, bundle: Bundle, reporter: Reporter) -> Iterator[Par
         yield measured("stale", subject.stale, finding)
     points = subject.model.num_points3D() if len(bundle.photo) else 0
     yield measured("points", points, f"The model has {counted(points, 'point')}.")
+    frame_ids = [subject.model.image(each).frame_id for each in bundle.image_ids.tolist()]
+    frames = np.unique(frame_ids, return_inverse=True)[1]
     if points:
-        yield from (*reprojection(bundle), *structure(bundle), *sensors(bundle))
+        yield from (*reprojection(bundle), *structure(bundle, frames), *sensors(bundle))
         yield from conflicts(subject.model, bundle, reporter)
 
     reporter.progress("Posing each photo alone", 0.0)
@@ -98,6 +100,8 @@ def _parts(subject: Subject, bundle: Bundle, reporter: Reporter) -> Iterator[Par
     sequences = [
         np.array([index_of[name] for name in each if name in index_of], np.int64) for each in subject.sequences
     ]
+    # A panorama's faces are one step of the path.
+    sequences = [each[np.sort(np.unique(frames[each], return_index=True)[1])] for each in sequences]
     yield path.swaps(bundle, poses, sequences)
     yield from path.jumps(bundle, sequences)
     yield from rig_deviations(bundle, poses, find_rigs(subject.model, bundle))

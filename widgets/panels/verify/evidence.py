@@ -107,7 +107,9 @@ def _table(columns: list[str], rows: Sequence[list[str]]) -> QTreeWidget:
     tree = flat_list(columns or [""] * 3)
     tree.setHeaderHidden(not columns)
     for cells in rows:
-        QTreeWidgetItem(tree, cells).setToolTip(len(cells) - 1, plain_tooltip(cells[-1]))
+        line, whole = QTreeWidgetItem(tree, cells), plain_tooltip("  ·  ".join(filter(None, cells)))
+        for place in range(len(cells)):
+            line.setToolTip(place, whole)
     lines = min(len(rows), _VISIBLE_ROWS) + 1.3 * bool(columns) + 1
     tree.setFixedHeight(round(lines * (max(tree.sizeHintForRow(0), 0) + 1)))
     return tree
