@@ -297,6 +297,8 @@ def test_options_typed_at_their_defaults_and_deleted_frames(tmp_path, walk):
     assert report().dropped and not report().problems
     shutil.rmtree(project / "results/media")
     assert "import its video" in report().problems[0]
+    with pytest.raises(InputError, match="were deleted"):
+        cut_again(project, change=0.1)
     import_inputs(project, [walk])
     assert Project.open(project).photos == before and report().dropped
     with pytest.raises(InputError, match="frame to keep"):

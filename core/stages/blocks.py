@@ -71,9 +71,9 @@ def solve_block(project: Project, name: str, source: BlockSource, reporter: Repo
     from scenewright.core.stages.publish import publish_calibration
 
     solution = solving.solve(part, options, Reporter(reporter.emit, reporter.should_stop))
-    placed = len(solution.calibration.models[0].views)
-    if placed < len(part.photos):
-        reporter.notice(f"Block {name} holds {placed:,} of its {len(part.photos):,} photos; the rest do not join them.")
+    placed, wanted = len(solution.calibration.models[0].views), len(part.photos) - len(part.excluded_names())
+    if placed < wanted:
+        reporter.notice(f"Block {name} holds {placed:,} of its {wanted:,} photos; the rest do not join them.")
     if solution.summary(part).may_be_folded:
         reporter.notice(f"Block {name} may be folded: it relies on doubtful matches.")
     publish_calibration(part, slot, inputs, None, solution.calibration, solution.reconstructions, solution.reviewed)

@@ -80,6 +80,8 @@ def cut_again(
     capture = Capture(Labels(opened := Project.open(Path(project))))
     chosen = None if names is None else set(names)
     origins = capture.origins(at for at, photo in enumerate(opened.photos) if chosen is None or photo.name in chosen)
+    if not origins and any(map(capture.media.folder_of, opened.photos)) and not capture.media.cuts():
+        raise InputError(f"{project}: its cut pictures were deleted; import its videos or panoramas again")
     if not origins:
         raise InputError(f"{project}: none of these photos was cut from a video or a panorama")
     paths = [capture.media.locate(origin) for origin in origins]
