@@ -1,5 +1,6 @@
 """The main job in the real window, by mouse and keyboard."""
 
+import shutil
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from PySide6.QtGui import QDropEvent
 
 from scenewright.app.workspaces import WORKSPACES
 from scenewright.core import api
+from scenewright.core.project.privacy import DRAWN
 from scenewright.core.project.project import Status
 from scenewright.core.stages.worker import Failed, Stopped, Succeeded
 
@@ -146,3 +148,13 @@ print(sorted({{"torch", "gsplat", "pycolmap"}} & set(sys.modules)))
     ran = subprocess.run([sys.executable, "-c", script, finished_project, tmp_path], capture_output=True, text=True)
     assert (ran.returncode, ran.stdout.strip()) == (0, "[]"), ran.stderr
     assert "Traceback" not in ran.stderr
+
+
+def test_splats_from_before_a_blur_leave_the_screen_until_it_is_undone(qtbot, window, finished_project, tmp_path):
+    document = window.session.document
+    drop(window, shutil.copytree(finished_project, tmp_path / "project"))
+    qtbot.waitUntil(lambda: document.splats is not None, timeout=PATIENCE_MS)
+    document.edit("Blur", DRAWN.changes({document.project.photos[0].id: ((0.1, 0.1, 0.4, 0.4),)}))
+    qtbot.waitUntil(lambda: document.splats is None and document.scene is None, timeout=PATIENCE_MS)
+    document.undo()
+    qtbot.waitUntil(lambda: document.splats is not None, timeout=PATIENCE_MS)

@@ -4,13 +4,12 @@ They choose photos by pattern, so they also cover those that are imported later.
 """
 
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from pydantic import FiniteFloat
 
 from scenewright.core.project.decisions import Topic
 from scenewright.core.scene.camera import Camera
-from scenewright.core.scene.photo import Photo
+from scenewright.core.scene.photo import Photo, is_named_by
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class KnownIntrinsics:
     locked: bool = False
 
     def applies_to(self, photo: Photo) -> bool:
-        named = not self.globs or any(photo.name == glob or fnmatchcase(photo.name, glob) for glob in self.globs)
+        named = not self.globs or any(is_named_by(photo.name, glob) for glob in self.globs)
         return named and self.device.casefold() in photo.device.casefold() and not photo.rig_slot
 
 

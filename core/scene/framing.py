@@ -21,7 +21,7 @@ def bounding_sphere(points: Array) -> tuple[Array, float]:
 def overview(points: Array, up: Array, camera: Camera) -> View:
     centre, radius = bounding_sphere(points)
     ahead = np.eye(3)[2 if abs(up[2]) < 0.7 else 1]
-    distance = 1.25 * radius * 2 * camera.fy / min(camera.height, camera.width)
+    distance = 1.55 * radius * 2 * camera.fy / min(camera.height, camera.width)
     return View(camera, look_at(centre + distance * (0.35 * up - ahead), centre, up), "overview")
 
 

@@ -1,6 +1,7 @@
 """What a project knows about one photo."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,8 @@ class Photo:
     time_s: float | None = None
     """For a frame of a video, when it is shown, from the video's start."""
     rig_slot: RigSlot | None = None
+
+
+def is_named_by(name: str, glob: str) -> bool:
+    """`*` crosses `/`, and a name such as `d[1].jpg` also stands for itself."""
+    return name == glob or fnmatchcase(name, glob)

@@ -104,7 +104,9 @@ def merit(summary: CalibrationSummary) -> tuple[bool, int, float]:
 
 def _check(project: Project, options: CalibrationOptions) -> None:
     if len(project.photos) < 2 and not project.imported.receipt():
-        raise InputError(f"{project.path}: has one photo, and calibration needs at least two that overlap")
+        raise InputError(
+            f"{project.path}: calibration needs at least two photos that overlap, and it has {len(project.photos)}"
+        )
     if options.all_pairs and len(project.photos) > _MAX_ALL_PAIRS:
         raise InputError(f"{project.path}: matching all pairs is limited to {_MAX_ALL_PAIRS:,} photos")
 

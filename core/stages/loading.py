@@ -45,13 +45,19 @@ def load_scene(source: Path | str) -> SplatScene:
         return read_splats(source)
     project = Project.open(source)
     if receipt := project.trained.receipt():
-        if Privacy(project).in_force and receipt.inputs != project.training_inputs():
+        if splats_may_leak(project):
             raise InputError(f"{source}: its splats are out of date and may show what is now blurred; train again")
         scene = read_splat_scene(project.trained.path_of(receipt))
         if project.splats_fit_calibration():
             return replace(scene, model=project.training_options().model)
         return carried_into(load_calibration(project), scene) if project.calibration() else replace(scene, model=None)
     raise InputError(f"{source}: has no splats yet; run `scenewright train` first")
+
+
+def splats_may_leak(project: Project) -> bool:
+    """Whether they could have been trained on what is now to be blurred."""
+    receipt = project.trained.receipt()
+    return bool(receipt and Privacy(project).in_force and receipt.inputs != project.training_inputs())
 
 
 def load_photo(project: Project, name: str, camera: Camera) -> Array:

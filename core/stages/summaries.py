@@ -39,9 +39,8 @@ class CalibrationSummary:
     """The model relies on doubtful claims, which wait for a verdict."""
 
     def __str__(self) -> str:
-        lines = [
-            f"{self.registered:,} of {self.photos:,} photos placed, {self.points:,} points, {self.error_px:.2f} px error"
-        ]
+        fit = f", {self.points:,} points, {self.error_px:.2f} px error" if self.points else ""
+        lines = [f"{self.registered:,} of {self.photos:,} photos placed{fit}"]
         if len(self.models) > 1:
             lines.append(f"They form {len(self.models)} separate models, of {', '.join(map(str, self.models))} photos")
         lines += (f"Not placed: {name}: {why}" for name, why in list(self.unregistered.items())[:_LISTED])

@@ -1,11 +1,11 @@
 """Which photos train, and which are kept back to score the result."""
 
 from collections.abc import Set
-from fnmatch import fnmatchcase
 
 from scenewright.core.errors import InputError
 from scenewright.core.options import TrainingOptions
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.photo import is_named_by
 
 
 def split_views(
@@ -24,7 +24,7 @@ def split_views(
 def _matching(names: list[str], globs: tuple[str, ...]) -> set[str]:
     matched: set[str] = set()
     for glob in globs:
-        found = {name for name in names if name == glob or fnmatchcase(name, glob)}
+        found = {name for name in names if is_named_by(name, glob)}
         if not found:
             raise InputError(f"{glob} matches no posed photo; names look like {names[0]}")
         matched |= found

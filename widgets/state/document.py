@@ -121,6 +121,7 @@ class Document(QObject):
         """`edit`, for any action on the log."""
         if not self.project:
             return False
+        edits = len(self.project.decisions.history)
         try:
             self.project.decisions.next_note = self.next_note
             action(self.project.decisions)
@@ -129,6 +130,9 @@ class Document(QObject):
             self.failed.emit(f"Not saved. {describe(error)}")
             return False
         self.decisions_changed.emit()
+        touched = self.project.decisions.touched_since(edits)
+        if self.project.trained.receipt() and any(topic.startswith("training/blur") for topic in touched):
+            self.reload()  # splats from before a blur are not shown
         return True
 
     def _take(self, loaded: "Loaded") -> None:

@@ -12,7 +12,7 @@ from scenewright.core.project.slots import Receipt
 from scenewright.core.scene.model import Calibration
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
-from scenewright.core.stages.loading import load_calibration, load_scene
+from scenewright.core.stages.loading import load_calibration, load_scene, splats_may_leak
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,9 @@ def load(path: Path, before: Loaded | None) -> Loaded:
         if solved:
             unchanged = before.calibration if solved == before.receipts[0] else None
             loaded = replace(loaded, calibration=unchanged or load_calibration(project))
-        if solved and trained:
-            loaded = replace(
-                loaded, scene=(before.scene if loaded.receipts == before.receipts else None) or load_scene(path)
-            )
+        if solved and trained and not splats_may_leak(project):
+            same = before.scene if loaded.receipts == before.receipts else None
+            loaded = replace(loaded, scene=same or load_scene(path))
     except InputError as error:
         loaded.problems.append(str(error))
     return loaded
