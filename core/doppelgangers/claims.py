@@ -172,7 +172,7 @@ class _Judge:
             # A few weak pairs seldom get their way against the rest.
             usual = np.median(self.links.inliers[self.backbone.is_member]) if self.backbone.is_member.any() else 1
             impact = moved / count * (1 - np.exp(-self.links.inliers[group].sum() / usual))
-        in_model = any(map(self.final.fits, group[:_PROBES]))
+        in_model = any(map(self.final.fits, group[self.links.inliers[group] >= FIRM_INLIERS][:_PROBES]))
         if not self.contradicts[link]:
             in_model = bool(self.final.together[link])
         faults = [wording.OVERRULED] * (link in self.broken) + [wording.GUESSED] * (link in self.guessed)
