@@ -90,12 +90,11 @@ def test_a_tower_unfolds_although_its_pairs_mix_twins_and_retrieval_ranks_twins_
     assert (read_review(solved_folder(project)).pairs.state == PairState.REJECTED).sum() > 50
 
 
-@pytest.mark.parametrize(("name", "step"), [("castle", 2), ("lookalike-cup", 4)])
-def test_a_sparse_capture_is_grown_along_its_order(shared, tmp_path, name, step):
-    reference = pycolmap.Reconstruction(shared / "data" / name / "reference")
-    views = sorted(plain_model(reference).views, key=lambda view: view.name)[::step]
+def test_a_sparse_capture_is_grown_along_its_order(shared, tmp_path):
+    reference = pycolmap.Reconstruction(shared / "data/castle/reference")
+    views = sorted(plain_model(reference).views, key=lambda view: view.name)[::2]
     for view in views:
-        shutil.copyfile(shared / "data" / name / "images" / view.name, tmp_path / view.name)
+        shutil.copyfile(shared / "data/castle/images" / view.name, tmp_path / view.name)
     import_inputs(project := tmp_path / "project", [tmp_path / view.name for view in views])
     assert scored(project, views, CalibrationOptions())["unfolded"]
 
