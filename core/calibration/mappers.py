@@ -38,6 +38,7 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     )
     options.mapper.abs_pose_min_num_inliers = 20
     options.mapper.init_min_num_inliers = 50
+    options.mapper.abs_pose_refine_extra_params = False  # one photo, placed from a few points, says little of its lens
     options.triangulation.ignore_two_view_tracks = len(problem.photos) > 3
     _hold_what_is_known(options, problem)
     models = pycolmap.ReconstructionManager()

@@ -93,8 +93,8 @@ def _principal_shift(camera: Any) -> float:
     return shift / math.hypot(camera.width, camera.height)
 
 
-def sharing_misfit(reconstruction: Reconstruction) -> float:
-    """The share of the cost that goes when each photo gets its own intrinsics: near zero if sharing them is right."""
+def with_own_intrinsics(reconstruction: Reconstruction, iterations: int) -> tuple[Reconstruction, float]:
+    """A copy with one camera per photo, and the share of the cost that this removes: near zero if sharing is right."""
     separate = pycolmap.Reconstruction()
     for image_id in reconstruction.reg_image_ids():
         image = reconstruction.image(image_id)
@@ -105,7 +105,7 @@ def sharing_misfit(reconstruction: Reconstruction) -> float:
         separate.add_image_with_trivial_frame(twin, image.cam_from_world())
     for point_id, point in reconstruction.points3D.items():
         separate.add_point3D_with_id(point_id, point)
-    return 1 - adjust(separate, 5) / adjust(reconstruction, 0)
+    return separate, 1 - adjust(separate, iterations) / adjust(reconstruction, 0)
 
 
 def _fall_back_on_exif_focal(reconstruction: Reconstruction, cache: Any, held: Held) -> bool:

@@ -10,7 +10,7 @@ from scenewright.core.calibration.cameras import camera_groups
 from scenewright.core.calibration.database import Problem, database_cache
 from scenewright.core.calibration.frame import move_to_standard_frame
 from scenewright.core.calibration.mappers import map_globally, map_incrementally
-from scenewright.core.calibration.refinement import adjust, complete, sharing_misfit, with_best_principal_point
+from scenewright.core.calibration.refinement import adjust, complete, with_best_principal_point, with_own_intrinsics
 from scenewright.core.calibration.rigging import fitted_together, is_in_metres, loose_sensors, scale_to_metres
 from scenewright.core.calibration.seeding import Seed, poses_of
 from scenewright.core.calibration.thinning import thinned
@@ -23,7 +23,8 @@ from scenewright.core.scene.matches import MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.rig import Setup
 
-_MAX_SHARING_MISFIT = 0.2
+_SUSPECT_SHARING_MISFIT, _MAX_SHARING_MISFIT = 0.05, 0.2
+_SEPARATED = "Photos that seemed to share a camera fit much better apart, so each has its own intrinsics."
 _MIN_POINTS = 15
 
 RoughModel = tuple[Reconstruction, bool]
@@ -36,6 +37,8 @@ class Rough:
 
     problem: Problem
     fits: list[RoughModel]
+    misfit: float | None = None
+    """Of shared intrinsics, by a short trial of `with_own_intrinsics`, if there was one."""
 
     @property
     def models(self) -> list[Reconstruction]:
@@ -65,15 +68,29 @@ def solve_roughly(
     if seed and any(each.camera.model != problem.camera_of(photo).model for photo, each in seed.items()):
         seed = None
     rough = _with_rigs(replace(problem, graph=thinned(graph)), options.mapper, reporter, seed)
-    if (
-        _may_separate(rough, options)
-        and setup.is_empty
-        and not seed
-        and rough.fits
-        and sharing_misfit(rough.models[0]) > _MAX_SHARING_MISFIT
-    ):
-        return _separate_if_placing(0.95, rough, options, reporter)
-    return rough
+    if seed or not rough.fits or not setup.is_empty or not _may_separate(rough, options):
+        return rough
+    rough = replace(rough, misfit=with_own_intrinsics(rough.models[0], 5)[1])
+    return _separate_if_placing(0.95, rough, options, reporter) if _misfits(rough, _MAX_SHARING_MISFIT) else rough
+
+
+def with_fitting_intrinsics(rough: Rough, options: CalibrationOptions, reporter: Reporter) -> Rough:
+    """Distant views hardly tell focal length from distance, so a shared lens can place them all and still be wrong."""
+    if not rough.fits or not rough.problem.setup.is_empty or not _may_separate(rough, options):
+        return rough
+    if rough.misfit is None:
+        rough = replace(rough, misfit=with_own_intrinsics(rough.models[0], 5)[1])
+    if not _misfits(rough, _SUSPECT_SHARING_MISFIT):
+        return rough
+    separate = [with_own_intrinsics(model, 50) for model in rough.models]
+    if separate[0][1] < _MAX_SHARING_MISFIT:
+        return rough
+    reporter.notice(_SEPARATED)
+    return Rough(_separated(rough.problem), [(model, False) for model, _ in separate])
+
+
+def _misfits(rough: Rough, limit: float) -> bool:
+    return rough.misfit is not None and rough.misfit > limit
 
 
 def with_stragglers(rough: Rough, options: CalibrationOptions, reporter: Reporter) -> Rough:
@@ -161,7 +178,7 @@ def _separate_if_placing(share: float, rough: Rough, options: CalibrationOptions
     separate = _with_rigs(_separated(rough.problem), options.mapper, reporter)
     if not separate.fits or separate.largest < share * rough.largest:
         return rough
-    reporter.notice("Photos that seemed to share a camera fit much better apart, so each has its own intrinsics.")
+    reporter.notice(_SEPARATED)
     return separate
 
 

@@ -1,4 +1,4 @@
-"""Merging, similarity fits, georeferencing and a large site: `python -m tests.benchmarks.alignment`."""
+"""Merging, similarity fits, georeferencing and a large site."""
 
 import json
 import runpy
@@ -116,7 +116,3 @@ def run() -> dict:
             with tempfile.TemporaryDirectory() as folder:
                 figures[name] = measure(Path(folder))
     return figures
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=1))

@@ -1,6 +1,5 @@
 """The Buckets panel in the real window, on 40,000 photos and a million pairs. It needs a display."""
 
-import json
 import resource
 import tempfile
 import time
@@ -87,7 +86,3 @@ def run() -> dict:
         results = measure(window, project.path)
         window.close()
         return results
-
-
-if __name__ == "__main__":
-    print(json.dumps(run()))

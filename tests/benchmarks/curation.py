@@ -1,6 +1,5 @@
-"""Opening and editing a project of 40,000 photos and a million pairs: `python -m tests.benchmarks.curation`."""
+"""Opening and editing a project of 40,000 photos and a million pairs."""
 
-import json
 import resource
 import tempfile
 import time
@@ -50,6 +49,6 @@ def measure(folder):
     return results | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
 
 
-if __name__ == "__main__":
+def run():
     with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(measure(Path(scratch))))
+        return measure(Path(scratch))

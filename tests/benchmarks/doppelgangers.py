@@ -1,11 +1,7 @@
-"""Unfolding the look-alike sets, beside stock COLMAP: `python -m tests.benchmarks.doppelgangers`."""
+"""Unfolding the look-alike sets, beside stock COLMAP."""
 
-import json
 import runpy
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +14,8 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.review_files import read_pair, read_review
 from scenewright.core.stages.calibrate import calibrate
 from scenewright.core.stages.importing import import_inputs
+from tests.benchmarks.harness import SHARED, scenewright, tool
 
-SHARED = Path(__file__).resolve().parents[3] / "shared"
 NAIVE = CalibrationOptions(unordered=True, all_pairs=True, auto_reject=False)
 MAX_VERDICTS = 3
 
@@ -73,10 +69,7 @@ def _reach(model):
 
 def _timed(*commands):
     """Each in a new process, so that start-up counts."""
-    began = time.perf_counter()
-    for command in commands:
-        subprocess.run([Path(sys.executable).with_name("scenewright"), *command], check=True, capture_output=True)
-    return round(time.perf_counter() - began, 2)
+    return round(sum(scenewright(*command).seconds for command in commands), 2)
 
 
 def measure(data, folder):
@@ -95,17 +88,11 @@ def measure(data, folder):
     return results | {"queue": queue | {"unfolded": unfolded(project, reference)}}
 
 
-def run(with_peer: bool = True) -> dict:
+def run() -> dict:
     results = {}
     for name in "lookalike-street", "lookalike-books", "lookalike-cup":
         with tempfile.TemporaryDirectory() as scratch:
             data, folder = SHARED / "data" / name, Path(scratch)
             results[name] = measure(data, folder)
-            if with_peer:
-                peer = [SHARED / "tools/colmap_baseline.py", data / "images", folder / "colmap", data / "reference"]
-                results[name]["colmap"] = json.loads(subprocess.check_output([sys.executable, *peer]))
+            results[name]["colmap"] = tool("colmap_baseline", data / "images", folder / "colmap", data / "reference")
     return results
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(with_peer="--no-peer" not in sys.argv)))

@@ -1,6 +1,5 @@
-"""Splat files and data sets against the real samples and splat-transform: `python -m tests.benchmarks.formats`."""
+"""Splat files and data sets against the real samples and splat-transform."""
 
-import json
 import resource
 import shutil
 import subprocess
@@ -109,7 +108,3 @@ def run() -> dict:
             "dog_written_as": written_files(scratch),
             "pose_round_trips": round_trips(scratch),
         }
-
-
-if __name__ == "__main__":
-    print(json.dumps(run()))

@@ -1,6 +1,5 @@
-"""Unfolding the look-alike sets with keys in the real Doppelganger panel: `python -m tests.benchmarks.queue_panel`."""
+"""Unfolding the look-alike sets with keys in the real Doppelganger panel."""
 
-import json
 import shutil
 import tempfile
 import time
@@ -57,7 +56,3 @@ def run():
         results = {name: unfold(window, SHARED / "data" / name, Path(scratch) / name) for name in names}
         window.close()
     return results
-
-
-if __name__ == "__main__":
-    print(json.dumps(run()))
