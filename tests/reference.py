@@ -47,7 +47,7 @@ def project(table, camera, cam_from_world):
     weights = harmonics(normalize(points @ rotation))[:, : coefficients.shape[1], None]
     colours = ((weights * coefficients).sum(1) + 0.5).clamp_min(0)
     conics = torch.linalg.inv(flat @ flat.mT + 0.3 * torch.eye(2))
-    return slopes * focal + centre, conics, points[:, 2], colours, table[:, 10].sigmoid()
+    return slopes * focal + centre, conics, points[:, 2], colours, table[:, 10].sigmoid() * (slopes.abs().amax(1) < 3)
 
 
 def blend(centres, conics, depths, colours, opacities, camera, nudge=0):
@@ -115,6 +115,9 @@ def random_scene(seed, count=150, degree=3, size=(75, 50)):
     splats.log_scales[:] = random.normal(-2.3, 0.8, (count, 3))
     splats.logit_opacities[:] = random.normal(0, 3, count)
     splats.harmonics[:, 0] *= 4
+    # One large splat beside the camera, which would veil the picture if it were drawn.
+    splats.positions[-1], splats.log_scales[-1] = view.centre + [0.5, 0, 0.05] @ view.rotation, -1
+    splats.logit_opacities[-1] = 3
     return splats, view
 
 

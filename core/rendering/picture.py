@@ -13,6 +13,9 @@ MIN_ALPHA = 1 / 255
 MAX_ALPHA = 0.999
 FRUSTUM_MARGIN = 0.15
 """How far outside the picture, as a share of its size, the perspective Jacobian stops growing."""
+MAX_SLOPE = 3.0
+"""Splats whose centres are further off the axis than this are not drawn. Beside the camera the linearised projection
+fails, and they would veil the whole picture. Web viewers cull them too; gsplat does not, so it is told to."""
 
 _NEAR_TO_FAR = np.array([[255, 250, 220], [255, 200, 90], [235, 100, 80], [140, 50, 140], [40, 40, 110], [8, 12, 40]])
 DEPTH_COLOURS = np.column_stack(

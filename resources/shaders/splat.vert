@@ -46,7 +46,7 @@ void main() {
     vec3 point = (cam_from_world * vec4(first.xyz, 1.0)).xyz;
     float opacity = 1.0 / (1.0 + exp(-third.z));
     gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
-    if (point.z <= $near || opacity <= $min_alpha) return;
+    if (point.z <= $near || max(abs(point.x), abs(point.y)) >= $max_slope * point.z || opacity <= $min_alpha) return;
 
     vec4 q = normalize(vec4(second.zw, third.xy));
     mat3 turn = mat3(0.0, q.w, -q.z, -q.w, 0.0, q.y, q.z, -q.y, 0.0);

@@ -9,13 +9,22 @@ from PySide6.QtGui import QColor
 from vispy import gloo
 
 from scenewright.core.arrays import Array
-from scenewright.core.rendering.picture import DEPTH_COLOURS, DILATION_PX2, FRUSTUM_MARGIN, MAX_ALPHA, MIN_ALPHA, NEAR
+from scenewright.core.rendering.picture import (
+    DEPTH_COLOURS,
+    DILATION_PX2,
+    FRUSTUM_MARGIN,
+    MAX_ALPHA,
+    MAX_SLOPE,
+    MIN_ALPHA,
+    NEAR,
+)
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splats import HARMONICS, Splats
 from scenewright.widgets.state.overlays import Marks
 
 _CONSTANTS = {
     "near": NEAR,
+    "max_slope": MAX_SLOPE,
     "dilation": DILATION_PX2,
     "margin": FRUSTUM_MARGIN,
     "min_alpha": MIN_ALPHA,

@@ -26,7 +26,7 @@ from scenewright.core.kernels.simd import (
 )
 from scenewright.core.kernels.triples import Rows, Triple, add, cross, dot, rotate, times
 from scenewright.core.rendering.cpu.harmonics import basis, colour_of, load_triple
-from scenewright.core.rendering.picture import DILATION_PX2, FRUSTUM_MARGIN, MIN_ALPHA, NEAR
+from scenewright.core.rendering.picture import DILATION_PX2, FRUSTUM_MARGIN, MAX_SLOPE, MIN_ALPHA, NEAR
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splats import LOG_SCALE, LOGIT_OPACITY, POSITION, QUATERNION
 
@@ -171,7 +171,8 @@ def project(
                 minimum(floor(y + half_height - 0.5), view.height - 1),
             )
             finite = determinant + abs(x) + abs(y) < 1e36
-            lanes = bits(drawn & finite & (point[2] > NEAR) & (left <= right) & (top <= bottom))
+            ahead = (point[2] > NEAR) & (maximum(abs(point[0]), abs(point[1])) < MAX_SLOPE * point[2])
+            lanes = bits(drawn & finite & ahead & (left <= right) & (top <= bottom))
             visible[block] = lanes
             if not lanes:
                 continue
