@@ -16,6 +16,7 @@ from scenewright.core.scene.review import PairState
 from scenewright.core.stages.calibrate import calibrate
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_calibration
+from scenewright.core.stages.report import report
 from scenewright.core.synthetic.paths import aerial_path
 from tests.shoot import ARC, CAMERA, campus, errors_deg, models_of, picture, shoot, solved_folder
 
@@ -159,3 +160,6 @@ def test_a_nadir_flight_puts_the_ground_at_the_height_that_the_drone_measured(sh
     model = load_calibration(tmp_path / "project").models[0]
     above_ground_m = model.views[0].centre[2] - np.median(model.points[:, 2])
     assert above_ground_m == pytest.approx(39.8, rel=0.1)  # the first photo's RelativeAltitude
+    made = report(tmp_path / "project")
+    assert made.passed
+    assert "cannot test" in made.check("focal").finding

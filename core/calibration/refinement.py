@@ -9,6 +9,7 @@ import numpy as np
 import pycolmap
 
 from scenewright.core.formats.colmap import Reconstruction
+from scenewright.core.geometry.poses import face_one_way
 from scenewright.core.machine import CORES
 
 _REFERENCE_DIAGONAL_PX = 1800
@@ -17,7 +18,7 @@ _MIN_ANGLE_DEG = 1.5
 _MIN_PHOTOS_FOR_PRINCIPAL_POINT = 5
 _MAX_PRINCIPAL_SHIFT = 0.03  # of the diagonal
 _MIN_EVIDENCE = 20.0  # drop in cost per camera, in costs of one observation; chance gives that once in a million
-_PARALLEL_DEG, _MAX_COST_OF_PRIOR = 8.0, 1.1
+_MAX_COST_OF_PRIOR = 1.1
 
 
 class Held(NamedTuple):
@@ -113,14 +114,10 @@ def _fall_back_on_exif_focal(reconstruction: Reconstruction, cache: Any, held: H
     lens model then set it, and stretch the scene by tens of percent. EXIF's is used instead if it fits about as well.
     """
     images = [reconstruction.image(image_id) for image_id in reconstruction.reg_image_ids()]
-    facing = np.linalg.norm(np.mean([image.viewing_direction() for image in images], axis=0))
+    parallel = face_one_way(np.array([image.viewing_direction() for image in images]))
     free = {image.camera_id for image in images} - held.lenses
     priors = [cache.camera(camera_id) for camera_id in free if cache.exists_camera(camera_id)]
-    if (
-        facing < math.cos(math.radians(_PARALLEL_DEG))
-        or not priors
-        or not all(p.has_prior_focal_length for p in priors)
-    ):
+    if not parallel or not priors or not all(p.has_prior_focal_length for p in priors):
         return False
 
     def cost_with_priors(model: Reconstruction) -> float:

@@ -34,3 +34,8 @@ def interpolate(start: Array, end: Array, share: float) -> Array:
     left, _, right = np.linalg.svd((1 - share) * start[:3, :3] + share * end[:3, :3])
     left[:, 2] *= np.sign(np.linalg.det(left @ right))
     return pose_at((1 - share) * centres[0] + share * centres[1], left @ right)
+
+
+def face_one_way(directions: Array) -> bool:
+    """Whether cameras' axes (N, 3) are within about 8° of their mean. They then cannot tell focal length from depth."""
+    return bool(np.linalg.norm(np.mean(directions, axis=0)) > np.cos(np.radians(8)))

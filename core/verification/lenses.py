@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.geometry.poses import unit
+from scenewright.core.geometry.poses import face_one_way, unit
 from scenewright.core.verification.bundle import Bundle, grouped
 from scenewright.core.verification.parts import measured, only_part, series, skipped
 from scenewright.core.verification.readjustment import Lens
 from scenewright.core.verification.report import Item, Part, Plot, Series, Table, counted, quantity
 
 _TABLE_ROWS, _CURVES, _MATRICES = 40, 6, 4
+_AT_EXIF = 0.005
 
 
 def lenses(bundle: Bundle, adjusted: Mapping[int, Lens], exif_focals: Mapping[str, float]) -> Iterator[Part]:
@@ -23,17 +24,20 @@ def lenses(bundle: Bundle, adjusted: Mapping[int, Lens], exif_focals: Mapping[st
         first, others = bundle.names[photos[camera][0]], len(photos[camera]) - 1
         return Item(f"{first} and {counted(others, 'other')}" if others else first, value, note, (first,))
 
-    errors, sigmas = [], []
+    errors, sigmas, parallel = [], [], face_one_way(bundle.rotations[:, 2])
     for camera, lens in adjusted.items():
         stored, found = bundle.cameras[camera].params[0], lens.camera.params[0]
         note = f"{stored:,.1f} px in the model, {found:,.1f} ± {lens.drawn_sigma:,.1f} px when free"
         note += f" ({stored / found - 1:+z.1%})"
-        errors.append(item(camera, 100 * max(0, abs(stored - found) - 3 * lens.drawn_sigma) / abs(found), note))
+        exif = exif_focals.get(bundle.names[photos[camera][0]], 0.0)
+        if not (parallel and abs(stored - exif) < _AT_EXIF * exif):
+            errors.append(item(camera, 100 * max(0, abs(stored - found) - 3 * lens.drawn_sigma) / abs(found), note))
         sigma = np.sqrt(abs(lens.covariance[0, 0]))
         sigmas.append(item(camera, 100 * sigma / stored, f"{stored:,.1f} ± {sigma:,.1f} px"))
     partly = only_part(len(adjusted), len(photos), "lenses")
     unadjusted = "No three photos share enough points to adjust."
-    yield _worst("focal", errors, "The focal length of {0} is {1}.", unadjusted, partly)
+    untestable = "The cameras all face one way, so the photos cannot test the focal length, which is EXIF's."
+    yield _worst("focal", errors, "The focal length of {0} is {1}.", untestable if adjusted else unadjusted, partly)
     yield _worst("focal-sigma", sigmas, "The least certain is that of {0}: {1}.", unadjusted)
     nominal = [
         item(camera, 100 * abs(focal / exif - 1), f"{focal:,.0f} px, where EXIF gives {exif:,.0f} px")

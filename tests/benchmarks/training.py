@@ -34,7 +34,7 @@ def opensplat(program, folder):
 
 def run():
     with scratch() as folder:
-        quick, cache = ("--holdout", HELD_OUT, "--seconds", 2), str(folder / "kernels")
+        quick, cache = ("--holdout", HELD_OUT, "--seconds", 3), str(folder / "kernels")
         rows = {"first_run": train_and_score(folder / "cold", *quick, NUMBA_CACHE_DIR=cache)}
         rows["one_held_out"] = train_and_score(folder / "warm", *quick, NUMBA_CACHE_DIR=cache)
         for seconds in 20, 30, 60:
