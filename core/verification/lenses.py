@@ -29,8 +29,8 @@ def lenses(bundle: Bundle, adjusted: Mapping[int, Lens], exif_focals: Mapping[st
         stored, found = bundle.cameras[camera].params[0], lens.camera.params[0]
         note = f"{stored:,.1f} px in the model, {found:,.1f} ± {lens.drawn_sigma:,.1f} px when free"
         note += f" ({stored / found - 1:+z.1%})"
-        exif = exif_focals.get(bundle.names[photos[camera][0]], 0.0)
-        if not (parallel and abs(stored - exif) < _AT_EXIF * exif):
+        prior = exif_focals.get(bundle.names[photos[camera][0]], 0.0)
+        if not (parallel and abs(stored - prior) < _AT_EXIF * prior):
             errors.append(item(camera, 100 * max(0, abs(stored - found) - 3 * lens.drawn_sigma) / abs(found), note))
         sigma = np.sqrt(abs(lens.covariance[0, 0]))
         sigmas.append(item(camera, 100 * sigma / stored, f"{stored:,.1f} ± {sigma:,.1f} px"))
