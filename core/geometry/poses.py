@@ -3,6 +3,7 @@
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.geometry.similarity import nearest_rotation
 
 
 def unit(vectors: Array) -> Array:
@@ -31,9 +32,8 @@ def look_at(centre: Array, target: Array, up: Array) -> Array:
 def interpolate(start: Array, end: Array, share: float) -> Array:
     """The pose `share` of the way between two, along a straight line and the shortest turn."""
     centres = [-pose[:3, :3].T @ pose[:3, 3] for pose in (start, end)]
-    left, _, right = np.linalg.svd((1 - share) * start[:3, :3] + share * end[:3, :3])
-    left[:, 2] *= np.sign(np.linalg.det(left @ right))
-    return pose_at((1 - share) * centres[0] + share * centres[1], left @ right)
+    rotation = nearest_rotation((1 - share) * start[:3, :3] + share * end[:3, :3])
+    return pose_at((1 - share) * centres[0] + share * centres[1], rotation)
 
 
 def face_one_way(directions: Array) -> bool:

@@ -6,16 +6,11 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.geometry.poses import pose_at, unit
+from scenewright.core.geometry.similarity import rotation_about
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.model import DEFAULT_UP
 
 _FOV_DEG = 50.0
-
-
-def _turn(axis: Array, angle_rad: float) -> Array:
-    cross = np.cross(np.eye(3), axis)
-    matrix: Array = np.eye(3) + math.sin(angle_rad) * cross + (1 - math.cos(angle_rad)) * cross @ cross
-    return matrix
 
 
 class Navigator:
@@ -57,7 +52,7 @@ class Navigator:
         ahead = np.cross(self.up, right)
         pitch = np.clip(math.atan2(self.rotation[2] @ self.up, self.rotation[2] @ ahead) - down_rad, -1.57, 1.57)
         forward = math.cos(pitch) * ahead + math.sin(pitch) * self.up
-        self.rotation = np.stack([right, np.cross(forward, right), forward]) @ _turn(self.up, -right_rad).T
+        self.rotation = np.stack([right, np.cross(forward, right), forward]) @ rotation_about(-right_rad * self.up).T
 
     def orbit(self, right_rad: float, down_rad: float) -> None:
         pivot = self.pivot
