@@ -37,10 +37,17 @@ class Frame:
 
 @contextmanager
 def open_video(path: Path) -> Iterator["Video"]:
+    with open_container(path) as (container, problems):
+        yield Video(path, container, problems)
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[tuple[Any, list[str]]]:
+    """PyAV's container, and what had to be mended to open it."""
     try:
         container, problems = _opened(path)
         with container:
-            yield Video(path, container, problems)
+            yield container, problems
     except av.FFmpegError as error:
         raise InputError(f"{path}: not a video, or damaged ({error.strerror})") from None
 

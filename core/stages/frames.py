@@ -40,7 +40,7 @@ def outwards_from(project: Project, photo: Photo, unordered_too: bool = False) -
     return run[at + 1 :], run[:at][::-1]
 
 
-def working_image(project: Project, photo: Photo) -> Array:
+def working_image(project: Project, photo: Photo, longest_px: int = WORKING_PX) -> Array:
     """RGB and unblurred: only masks and boxes may come of it."""
-    size = fitted_size(photo.width, photo.height, WORKING_PX)
+    size = fitted_size(photo.width, photo.height, longest_px)
     return read_image(project.path_of(photo), photo.orientation, (max(32, size[0]), max(32, size[1])))[..., :3].copy()
