@@ -1,0 +1,1 @@
+"""Drive logs: keyframes, LiDAR, and what moves."""
