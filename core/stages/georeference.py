@@ -50,7 +50,7 @@ def georeferenced(project: Project, model: Model, reconstruction: Any, notice: N
     """
     settings, decisions = settings_of(project), project.decisions
     surveyed, bars = (decisions.of(topics.SURVEYED), decisions.of(topics.SCALE_BARS)) if survey else ({}, {})
-    fixes = _fixes(project, model, notice) if settings.gps else None
+    fixes = fixes_of(project, [view.name for view in model.views], notice) if settings.gps else None
     if not (fixes or surveyed or bars):
         return model
     from scenewright.core.alignment.georeferencing import Survey, place
@@ -119,14 +119,15 @@ def moved(model: Model, similarity: Similarity) -> Model:
     return Model(views, similarity.apply(model.points), model.colours, similarity.rotation @ model.up, model.error_px)
 
 
-def _fixes(project: Project, model: Model, notice: Notice) -> "Fixes | None":
+def fixes_of(project: Project, names: list[str], notice: Notice) -> "Fixes | None":
+    """The GPS readings of these photos, if at least three have one."""
     wishes, readings = project.decisions.of(topics.CAMERAS), {}
-    for row, view in enumerate(model.views):
-        photo = project.photos_by_name.get(view.name)
+    for row, name in enumerate(names):
+        photo = project.photos_by_name.get(name)
         if photo and wishes.get(photo.id, True) and (reading := _reading(project, photo)):
             readings[row] = (*reading, photo.id in wishes)
     if impossible := [row for row, each in readings.items() if abs(each[1]) > 90 or abs(each[0]) > 180]:
-        name = model.views[impossible[0]].name
+        name = names[impossible[0]]
         notice(f"The GPS of {name} is not on the earth, and is not used; latitude and longitude may be swapped.")
         readings = {row: each for row, each in readings.items() if row not in set(impossible)}
     if len(readings) < 3:
@@ -141,7 +142,7 @@ def _fixes(project: Project, model: Model, notice: Notice) -> "Fixes | None":
     else:
         keep, deviation_m, datum = ~rtk, _PLAIN_GPS_M, "GPS altitude, nominally above mean sea level"
     rows = np.array(list(readings))[keep].tolist()
-    gimbal = any(project.photos_by_name[model.views[row].name].pitch_deg for row in rows)
+    gimbal = any(project.photos_by_name[names[row]].pitch_deg for row in rows)
     return Fixes(rows, table[keep, :3], table[keep, 4] > 0, deviation_m, datum, gimbal)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import combinations, compress, pairwise
 
 import cv2
@@ -37,11 +38,8 @@ def build_match_graph(
     photos, decisions = project.photos, project.decisions
     ids = [photo.id for photo in photos]
     masks, panorama_of = Masks(project), frames_of(photos).tolist()
-    keys = [
-        key_of(_METHOD, photo.digest, photo.orientation, options.max_features, *masks.for_features(photo))
-        for photo in photos
-    ]
-    with _one_opencv_thread():
+    keys = [features_key(masks, photo, options.max_features) for photo in photos]
+    with one_opencv_thread():
         features = _features(project, masks, keys, options.max_features, reporter)
         graph = MatchGraph([Keypoints(record["pixels"], record["colours"]) for record in features], {})
         descriptors, gpu = [record["descriptors"] for record in features], has_cuda()
@@ -80,13 +78,19 @@ def _across_rigs(project: Project) -> list[Pair]:
     return [(min(pair), max(pair)) for pair in pairs]
 
 
-def _features(project: Project, masks: Masks, keys: list[str], max_features: int, reporter: Reporter) -> list[Record]:
-    def extract(photo: Photo) -> Record:
-        image = read_image(project.path_of(photo), photo.orientation, reading_size(photo.width, photo.height))
-        image = masks.cut_out(image, masks.for_features(photo))
-        keypoints, descriptors = extract_features(image, (photo.width, photo.height), max_features)
-        return {**vars(keypoints), "descriptors": descriptors}
+def features_key(masks: Masks, photo: Photo, max_features: int) -> str:
+    return key_of(_METHOD, photo.digest, photo.orientation, max_features, *masks.for_features(photo))
 
+
+def find_features(project: Project, masks: Masks, max_features: int, photo: Photo) -> Record:
+    image = read_image(project.path_of(photo), photo.orientation, reading_size(photo.width, photo.height))
+    image = masks.cut_out(image, masks.for_features(photo))
+    keypoints, descriptors = extract_features(image, (photo.width, photo.height), max_features)
+    return {**vars(keypoints), "descriptors": descriptors}
+
+
+def _features(project: Project, masks: Masks, keys: list[str], max_features: int, reporter: Reporter) -> list[Record]:
+    extract = partial(find_features, project, masks, max_features)
     with ShardStore(project.results / "features") as store:
         new = {key: photo for key, photo in zip(keys, project.photos, strict=True) if key not in store}
         for key, record in zip(new, reporter.map("Finding features", extract, list(new.values())), strict=True):
@@ -95,7 +99,7 @@ def _features(project: Project, masks: Masks, keys: list[str], max_features: int
 
 
 @contextmanager
-def _one_opencv_thread() -> Iterator[None]:
+def one_opencv_thread() -> Iterator[None]:
     """Each core already has a photo or a pair of its own."""
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)

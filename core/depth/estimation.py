@@ -1,0 +1,108 @@
+"""Depth for posed frames by either route, or both, keeping only what other views confirm."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.depth.fitting import fit_prediction
+from scenewright.core.depth.frames import DepthMap, Frame, pixel_transfer
+from scenewright.core.depth.neighbours import best_neighbours
+from scenewright.core.depth.stereo import is_blank, stereo_depth
+from scenewright.core.depth.sweeping import count_witnesses
+from scenewright.core.progress import SILENT, Reporter
+
+MODEL_CONFIDENCE = 0.1
+"""That of every predicted pixel. Stereo's is always higher."""
+
+_SOURCES, _WITNESSES = 4, 6
+_TOLERANCE_PX, _MAX_TOLERANCE, _MODEL_TOLERANCE = 1.2, 0.02, 0.03  # the last two are shares of the depth
+_MIN_MATCH = np.array([np.inf, 0.5, 0.2, 0.12], np.float32)  # by the number of witnesses
+_MIN_PATCH_PX = 60
+
+
+class Predictor(Protocol):
+    inverse: bool
+    """Whether it predicts inverse depth. Either kind is known only up to a scale and a shift."""
+
+    def predict(self, image: Array) -> Array:
+        """(H, W) for an RGB picture."""
+        ...
+
+
+def dense_depth(
+    frames: Sequence[Frame],
+    helpers: Sequence[Frame] = (),
+    *,
+    stereo: bool = True,
+    predictor: Predictor | None = None,
+    reporter: Reporter = SILENT,
+) -> list[DepthMap]:
+    """A map for each of `frames`. Stereo also matches them against `helpers`, which get none.
+
+    With both routes, the model fills in where there is no texture. All maps are held at once, so pass a few dozen.
+    """
+    everyone = [*frames, *helpers]
+
+    def match(frame: Frame) -> DepthMap:
+        sources = [everyone[place] for place in best_neighbours(frame, everyone, _SOURCES)]
+        return stereo_depth(frame, sources) if sources else _empty(frame)
+
+    witnesses = [best_neighbours(frame, list(frames), _WITNESSES) for frame in frames]
+    maps = list(map(_empty, frames))
+    if stereo:
+        maps = list(reporter.map("Measuring depth", match, frames))
+        depths = [replace(each, confidence=np.zeros(0)) for each in maps]
+        for place, rows in enumerate(witnesses):
+            maps[place] = _confirmed(maps[place], [depths[row] for row in rows])
+    if predictor:
+        guesses = [_predicted(frame, predictor) for frame in reporter.track("Predicting depth", frames, len(frames))]
+        for place, (frame, guess, rows) in enumerate(zip(frames, guesses, witnesses, strict=True)):
+            fills = (_witnessed(guess, [guesses[row] for row in rows], _MODEL_TOLERANCE) > 0) & (maps[place].depth == 0)
+            fills &= is_blank(frame) if stereo else True
+            depth = np.where(fills, guess.depth, maps[place].depth)
+            maps[place] = replace(
+                guess, depth=depth, confidence=np.where(fills, MODEL_CONFIDENCE, maps[place].confidence)
+            )
+    return maps
+
+
+def _empty(frame: Frame) -> DepthMap:
+    return DepthMap(frame.view, *np.zeros((2, *frame.image.shape[:2]), np.float32))
+
+
+def _witnessed(own: DepthMap, others: list[DepthMap], share: float | None = None) -> Array:
+    """How many of the others find the same surface: within a `share` of its depth, or else about a pixel."""
+    counts, known = np.zeros(own.depth.shape, np.uint8), own.depth[::8, ::8][own.depth[::8, ::8] > 0]
+    usual = float(np.median(known)) if len(known) else 1.0
+    for other in others:
+        px_per_inverse = other.view.camera.fx * float(np.linalg.norm(other.view.centre - own.view.centre))
+        tolerance = share / usual if share else min(_TOLERANCE_PX / px_per_inverse, _MAX_TOLERANCE / usual)
+        count_witnesses(own.depth, other.depth, pixel_transfer(own.view, other.view), tolerance, counts)
+    return counts
+
+
+def _confirmed(own: DepthMap, others: list[DepthMap]) -> DepthMap:
+    """Two views of waves or leaves can agree by chance, so one witness is enough only for a close match."""
+    witnesses = np.minimum(_witnessed(own, others), len(_MIN_MATCH) - 1)
+    kept = own.confidence > _MIN_MATCH[witnesses]
+    _, patches, statistics, _ = cv2.connectedComponentsWithStats(kept.view(np.uint8), connectivity=4)
+    kept &= (statistics[:, cv2.CC_STAT_AREA] >= _MIN_PATCH_PX)[patches]
+    strength = own.confidence * witnesses / np.float32(len(_MIN_MATCH) - 1)
+    return DepthMap(own.view, own.depth * kept, (MODEL_CONFIDENCE + (1 - MODEL_CONFIDENCE) * strength) * kept)
+
+
+def _predicted(frame: Frame, predictor: Predictor) -> DepthMap:
+    """Only among the anchors: beyond them, over open water or sky, nothing holds the fit."""
+    prediction = np.where(frame.opaque, predictor.predict(frame.image[..., :3]), np.nan)
+    pixels, depths = frame.anchors_in_view()
+    fit = fit_prediction(prediction, pixels, depths, predictor.inverse)
+    if fit.problem:
+        return replace(_empty(frame), fit=fit)
+    among = np.zeros(prediction.shape, np.uint8)
+    cv2.fillConvexPoly(among, cv2.convexHull(pixels.astype(np.int32)), 1)
+    depth = fit.depth(prediction) * among
+    return DepthMap(frame.view, depth, np.float32(MODEL_CONFIDENCE) * (depth > 0), fit)
