@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from scenewright.core.arrays import Array
 
@@ -16,8 +17,8 @@ _ROUND_TRIP_PX = 0.7
 _KLT = {"winSize": (13, 13), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)}
 _STILL_PX = 0.8
 _FIXED_SHARE = 0.3
-_GAPS_S = (0.1, 0.4)
-_MIN_CORNERS = 15
+_GAPS_S = (0.1, 0.4, 1.0)
+_MIN_CORNERS, _NEIGHBOURS = 15, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,13 +102,22 @@ def _sorted_out(corners: Corners, rate_hz: float) -> Corners:
     tests, strays = np.zeros((2, len(corners.still)))
     for gap_s in _GAPS_S:
         gap = int(np.clip(round(gap_s * rate_hz), 1, corners.frames - 1))
-        for frame in {*range(0, corners.frames - gap, max(1, min(gap // 2, _RENEW_EVERY))), corners.frames - gap - 1}:
+        for frame in {*range(0, corners.frames - gap, max(_RENEW_EVERY, gap // 4)), corners.frames - gap - 1}:
             ids, here, there = corners.between(frame, frame + gap)
             if (off_px := _off_static_px(here, there, corners)) is not None:
                 tests[ids] += 1
                 strays[ids] += off_px > _STILL_PX * corners.grain_px
     moving = strays > 0.1 * tests
-    return replace(corners, still=(tests > 0) & ~moving, moving=moving)
+    return replace(corners, still=(tests > 0) & ~moving & ~_among(moving, corners), moving=moving)
+
+
+def _among(moving: Array, corners: Corners) -> Array:
+    """The corners whose neighbours mostly move. One that keeps to its epipolar line would pass for still."""
+    votes = np.zeros(len(moving))
+    for ids, pixels in map(corners.at, range(0, corners.frames, _RENEW_EVERY)):
+        if len(ids) > _NEIGHBOURS:
+            votes[ids] += moving[ids][KDTree(pixels).query(pixels, _NEIGHBOURS)[1]].mean(axis=1) - 0.3
+    return votes > 0
 
 
 def _off_static_px(here: Array, there: Array, corners: Corners) -> Array | None:

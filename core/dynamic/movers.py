@@ -8,19 +8,48 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.dynamic.corners import Corners
-from scenewright.core.masking.flow import pixel_grid
+from scenewright.core.masking.flow import COLOUR_BINS, colour_bins, pixel_grid
 from scenewright.core.masking.shapes import closed, grown, parts_touching, shrunk
+from scenewright.core.progress import SILENT, Reporter
 
 _GAPS_S = np.array([0.07, 0.14, 0.25, 0.4])
 _FIXED_STRETCH = 2.5  # with no parallax to fear, frames further apart can be compared, which shows slower things
 _CLEAR_LEVELS, _FAINT_LEVELS = 14, 6
 _CELL_PX = 12
+_REACH_PX, _REMEMBERED_S, _TELLING_ODDS = 12, 1.0, 4
+_HOLE_SHARE = 0.02
 _MIN_CORNERS = 12
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-def moving_masks(picture_of: Callable[[int], Array], corners: Corners, scale: float, rate_hz: float) -> Iterator[Array]:
-    """Booleans with a small margin, for each frame. `picture_of` gives RGB that is `scale` times the photo's size."""
+def moving_masks(
+    picture_of: Callable[[int], Array], corners: Corners, scale: float, rate_hz: float, reporter: Reporter = SILENT
+) -> Iterator[Array]:
+    """Booleans with a small margin, for each frame. `picture_of` gives RGB that is `scale` times the photo's size.
+
+    A limb that rests changes nothing, so near what has just changed, the colours that only movers have count too.
+    """
+    changes, counts = [], np.zeros((2, COLOUR_BINS))
+    found = _changes(picture_of, corners, scale, rate_hz)
+    for picture, changed in reporter.track("Finding what moves", found, corners.frames):
+        changes.append(np.packbits(changed, axis=1))
+        bins = colour_bins(picture[::2, ::2])
+        for count, part in zip(counts, (changed, ~grown(changed, 2 * _REACH_PX)), strict=True):
+            count += np.bincount(bins[part[::2, ::2]], minlength=COLOUR_BINS)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    is_telling, span = shares[0] > _TELLING_ODDS * shares[1], round(_REMEMBERED_S * rate_hz)
+    for frame in reporter.track("Outlining what moves", range(corners.frames), corners.frames):
+        picture, lately = picture_of(frame), np.bitwise_or.reduce(changes[max(0, frame - span) : frame + span + 1])
+        changed, lately = (np.unpackbits(bits, axis=1, count=picture.shape[1]) > 0 for bits in (changes[frame], lately))
+        coloured = closed(is_telling[colour_bins(picture)] & grown(lately, _REACH_PX), 1)
+        coloured = parts_touching(grown(shrunk(coloured, 1), 1), changed | shrunk(closed(coloured, 2), 4) & lately)
+        yield grown(_filled(closed(changed | coloured, 3)), 2)
+
+
+def _changes(
+    picture_of: Callable[[int], Array], corners: Corners, scale: float, rate_hz: float
+) -> Iterator[tuple[Array, Array]]:
+    """Each picture, and where it differs from most of those around it."""
     gaps = np.maximum(np.rint(_GAPS_S * rate_hz * (_FIXED_STRETCH if corners.camera_is_fixed else 1)), (1, 2, 3, 4))
     steps = np.concatenate([gaps, -gaps]).astype(int).tolist()
 
@@ -43,7 +72,7 @@ def moving_masks(picture_of: Callable[[int], Array], corners: Corners, scale: fl
                 clear += levels > _CLEAR_LEVELS
                 faint += levels > _FAINT_LEVELS
         ids, pixels = corners.at(frame)
-        yield _tidied(2 * clear > compared, 2 * faint > compared, pixels[corners.moving[ids]] * scale)
+        yield here, _tidied(2 * clear > compared, 2 * faint > compared, pixels[corners.moving[ids]] * scale)
 
 
 def _laid(
@@ -81,7 +110,10 @@ def _tidied(clear: Array, faint: Array, moving_pixels: Array) -> Array:
     seeds[rows, columns] = True
     solid = grown(shrunk(closed(faint, 1), 1), 1)
     shapes = closed(parts_touching(solid, shrunk(closed(clear, 1), 1)), 4)
-    shapes = parts_touching(shapes, shrunk(shapes, 2) & grown(seeds, 4) | shrunk(shapes, 7))
-    count, gaps, sizes, _ = cv2.connectedComponentsWithStats((~shapes).astype(np.uint8))
-    is_hole = (sizes[:, cv2.CC_STAT_AREA] < 0.02 * shapes.size) | (np.arange(count) == 0)
-    return grown(is_hole[gaps], 2)
+    return _filled(parts_touching(shapes, shrunk(shapes, 2) & grown(seeds, 4) | shrunk(shapes, 7)))
+
+
+def _filled(shapes: Array) -> Array:
+    _, gaps, sizes, _ = cv2.connectedComponentsWithStats((~shapes).astype(np.uint8))
+    filled: Array = shapes | (sizes[:, cv2.CC_STAT_AREA] < _HOLE_SHARE * shapes.size)[gaps]
+    return filled

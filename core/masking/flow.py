@@ -14,6 +14,7 @@ WORKING_PX = 512
 _ROUND_TRIP_PX, _COLOUR_LEVELS = 1.5, 30
 _MIN_TRUSTED = 0.3
 _BIN_LEVELS = 16
+COLOUR_BINS = _BIN_LEVELS**3
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +53,9 @@ def carry_mask(mask: Array, source: Array, target: Array) -> Array | None:
     carried, masked = _sample(mask, flow.places), mask > 0.5
     # Where flow fails, at occlusions and in what has just come into view, colour decides.
     inside, outside = (
-        np.bincount(_bins(source)[part], minlength=_BIN_LEVELS**3) for part in (shrunk(masked, 2), ~masked)
+        np.bincount(colour_bins(source)[part], minlength=COLOUR_BINS) for part in (shrunk(masked, 2), ~masked)
     )
-    by_colour = (inside > outside)[_bins(target)] & grown(carried > 0.5, 8) | shrunk(carried > 0.5, 6)
+    by_colour = (inside > outside)[colour_bins(target)] & grown(carried > 0.5, 8) | shrunk(carried > 0.5, 6)
     decided = np.where(flow.trusted, carried, by_colour).astype(np.float32)
     smoothed: Array = np.clip(1.5 * cv2.medianBlur(decided, 3) - 0.25, 0, 1)  # resampling would soften it for ever
     return smoothed
@@ -88,6 +89,6 @@ def _sample(image: Array, places: Array) -> Array:
     return cv2.remap(image, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _bins(image: Array) -> Array:
+def colour_bins(image: Array) -> Array:
     bins: Array = (image // (256 // _BIN_LEVELS)) @ _BIN_LEVELS ** np.arange(3)
     return bins

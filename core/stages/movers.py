@@ -19,6 +19,8 @@ from scenewright.core.project.slots import Slot, key_of
 from scenewright.core.scene.masks import fitted_size
 from scenewright.core.stages.frames import working_image
 
+_METHOD = "2"  # part of every key: change it when corners or masks would come out differently
+
 
 @dataclass(frozen=True, eq=False)
 class Movers:
@@ -47,8 +49,8 @@ def movers_of(project: Project, clip: Clip, reporter: Reporter = SILENT) -> Move
         def picture_of(frame: int) -> Array:
             return working_image(project, clip.frames[frame])
 
-        masks = moving_masks(picture_of, corners_of(project, clip, reporter), _scale(clip, WORKING_PX), clip.rate_hz)
-        masks = reporter.track(f"Finding what moves in {clip.name}", masks, len(clip.frames))
+        corners = corners_of(project, clip, reporter)
+        masks = moving_masks(picture_of, corners, _scale(clip, WORKING_PX), clip.rate_hz, reporter)
         return vars(Movers(np.array([np.packbits(mask, axis=1) for mask in masks]), picture_of(0).shape[1]))
 
     return Movers(**_kept(project, clip, "movers", find))
@@ -61,7 +63,7 @@ def _scale(clip: Clip, longest_px: int) -> float:
 
 def _kept(project: Project, clip: Clip, kind: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     slot = Slot(project.results / "clips" / key_of(clip.key) / kind)
-    inputs = key_of([photo.digest for photo in clip.frames], round(clip.rate_hz))
+    inputs = key_of(_METHOD, [photo.digest for photo in clip.frames], round(clip.rate_hz))
     if (receipt := slot.receipt()) and receipt.inputs == inputs:
         with reading(slot.path_of(receipt) / f"{kind}.h5") as file:
             return {name: stored[()] if stored.shape else stored[()].item() for name, stored in file.items()}

@@ -19,6 +19,7 @@ from scenewright.core.synthetic.textures import Atlas, Texture, building_texture
 
 _TO_SUN = polar(np.cos(np.radians(72)), -105, np.sin(np.radians(72)))
 _TILE_M = 20.0
+_CAMERA = Camera.from_fov(480, 270, 42)
 _BEAT_S, _RING_S = 0.25, 1.0
 _SCALE_HZ = 220 * 2 ** (np.array([0, 3, 5, 7, 10, 12, 15, 17]) / 12)
 
@@ -30,7 +31,7 @@ class Operator:
     name: str
     angle_deg: float
     """Where they stand around the dancer, on average. -90 is in front of her."""
-    camera: Camera = Camera.from_fov(480, 270, 42)
+    camera: Camera = _CAMERA
     frames: int = 48
     rate_hz: float = 30.0
     start_s: float = 0.0
