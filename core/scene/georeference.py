@@ -14,6 +14,8 @@ class Basis(StrEnum):
     """The model is in metres, but has no place or heading."""
     COORDINATES = "its own coordinates"
     """It was imported far from the origin, and has only been shifted."""
+    DRIVE = "a drive log"
+    """It has the log's poses, with z up."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from scenewright.core.capture.catalogue import Catalogue
 from scenewright.core.capture.photos import companion_folders, find_photos
 from scenewright.core.errors import InputError
 from scenewright.core.formats.colmap_layout import DATABASE_SUFFIX, find_database, find_models, is_transforms
+from scenewright.core.formats.drive_layout import find_drives
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.privacy import DRAWN
 from scenewright.core.project.project import Project
@@ -24,6 +25,8 @@ class _Inputs:
     files: dict[Path, list[str]] = field(default_factory=dict)
     models: list[Path] = field(default_factory=list)
     databases: list[Path] = field(default_factory=list)
+    drives: dict[Path, Path] = field(default_factory=dict)
+    """The input that each was found in."""
 
 
 def import_inputs(
@@ -32,13 +35,16 @@ def import_inputs(
     *,
     images: Path | str | None = None,
     rematch: bool = False,
+    keyframe_m: float | None = None,
+    route_m: float | None = None,
     reporter: Reporter = SILENT,
     **capture: Any,
 ) -> ImportSummary:
-    """Add folders, photos, videos, telemetry and COLMAP models and databases to a project, which is made if it is new.
+    """Add folders, photos, videos, telemetry, drive logs and COLMAP data sets to a project, which is made if it is new.
 
     Importing a folder again picks up its new, changed and deleted photos, and relinks it if it has moved.
     `images` is where a COLMAP input's photos are, if not beside it. `rematch` drops the matches of databases.
+    A drive gives a keyframe every `keyframe_m`, and a model for every `route_m` or else one for all of it.
     `capture` takes the fields of `CaptureOptions`; those not given stay as each video or panorama last had them.
     """
     found = _sort_inputs([Path(path).resolve() for path in inputs])
@@ -46,6 +52,13 @@ def import_inputs(
     if images and not images.is_dir():
         raise InputError(f"{images}: no such folder of images")
     listings = {**found.files, **{folder: _listing(folder, reporter) for folder in found.folders}}
+    drives = None
+    if found.drives:
+        from scenewright.core.stages.import_drives import DriveImport  # loads scipy
+
+        drives = DriveImport.of(found.drives, keyframe_m, route_m, reporter)
+    elif (keyframe_m, route_m) != (None, None):
+        raise InputError(f"{inputs[0]}: is not a drive log, so keyframe-m and route-m do not apply")
     with Project.writing(Path(project), create=True) as opened:
         catalogue = Catalogue(opened.folders, opened.photos)
         footage = Footage(opened, catalogue, capture, reporter)
@@ -59,10 +72,10 @@ def import_inputs(
                 reporter.notice(f"Removed {name}, which is no longer in its folder")
         graphs = list(_read_databases(found, images, catalogue, reporter))
         posed = 0
-        if found.models or opened.imported.receipt():
+        if found.models or drives or opened.imported.receipt():
             from scenewright.core.stages.import_posed import import_posed  # loads pycolmap
 
-            posed = import_posed(opened, catalogue, found.models, images, reporter)
+            posed = import_posed(opened, catalogue, found.models, images, reporter, drives)
         else:
             opened.save(catalogue.folders, list(catalogue.by_name.values()))
         _update_matches(Project.open(opened.path), graphs, rematch, reporter)
@@ -110,7 +123,9 @@ def _sort_inputs(paths: list[Path]) -> _Inputs:
         raise InputError("nothing to import: name a folder of photos, a video or a COLMAP data set")
     named = [path for path in dict.fromkeys(paths) if path.suffix.lower() == DATABASE_SUFFIX and path.is_file()]
     for path in dict.fromkeys(paths):
-        if path.is_dir():
+        if drives := find_drives(path):
+            found.drives |= dict.fromkeys(drives, path)
+        elif path.is_dir():
             models, database = find_models(path), None if named else find_database(path)
             found.models += models
             found.databases += [database] if database else []
@@ -124,7 +139,7 @@ def _sort_inputs(paths: list[Path]) -> _Inputs:
         elif path.suffix.lower() in CAPTURE_SUFFIXES:
             found.files.setdefault(path.parent, []).append(path.name)
         else:
-            raise InputError(f"{path}: not a photo, a video, a folder of them or a COLMAP data set")
+            raise InputError(f"{path}: not a photo, a video, a folder of them, a drive log or a COLMAP data set")
     return found
 
 
