@@ -49,10 +49,14 @@ class Document(QObject):
         self.model_number = 0
         self.model: Model | None = None
         """The sub-model on show, or the preview of one that is being solved."""
-        self.splats: Splats | None = None
-        """Those of that model, or the preview of those in training."""
+        self.shown: SplatScene | None = None
+        """The scene of that model, or the preview of one in training."""
         self.losses: list[tuple[float, float]] = []
         self._previewing = False
+
+    @property
+    def splats(self) -> Splats | None:
+        return self.shown.splats if self.shown else None
 
     @property
     def loading(self) -> bool:
@@ -88,7 +92,7 @@ class Document(QObject):
         """For a splat file whose writer had other axes. It changes only how the file is shown."""
         if self.scene:
             self.scene = replace(self.scene, up=-self.scene.up)
-            self.splats_changed.emit()
+            self._show_stored()
 
     def edit(self, label: str, changes: "Changes", note: str = "") -> bool:
         """Record a decision. It is on disk before anything shows it, and False is returned if it could not be."""
@@ -106,8 +110,8 @@ class Document(QObject):
             case ModelPreview(model):
                 self._show(model, None)
                 self._previewing = True
-            case SplatPreview(splats):
-                self._show(self.model, splats)
+            case SplatPreview(scene):
+                self._show(self.model, replace(scene, up=self.model.up) if self.model else scene)
                 self._previewing = True
             case LossSample(seconds, loss):
                 later_run = self.losses and seconds <= self.losses[-1][0]
@@ -158,13 +162,13 @@ class Document(QObject):
         scene = self.scene if self.scene and self.scene.model == self.model_number else None
         if model and scene and self.project and self.project.splats_fit_calibration():
             model = replace(model, views=scene.views)
-        self._show(model, scene.splats if scene else None)
+        self._show(model, scene)
         self.losses = scene.losses if scene else []
         self.losses_changed.emit()
 
-    def _show(self, model: Model | None, splats: Splats | None) -> None:
-        new_model, new_splats = model is not self.model, splats is not self.splats
-        self.model, self.splats = model, splats
+    def _show(self, model: Model | None, scene: SplatScene | None) -> None:
+        new_model, new_splats = model is not self.model, scene is not self.shown
+        self.model, self.shown = model, scene
         if new_model:
             self.model_changed.emit()
         if new_splats:

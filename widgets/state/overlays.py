@@ -1,11 +1,15 @@
 """What panels draw in the viewport, and what they hear back from it, without knowing it."""
 
 from dataclasses import dataclass, field
+from typing import Literal, Protocol
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QImage, QPainter
 
 from scenewright.core.arrays import Array
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.splat_scene import SplatScene
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +33,31 @@ class Drag:
     finished: bool
 
 
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    """The mouse over the viewport. A stroke is a press, any number of drags, and a release."""
+
+    phase: Literal["hover", "press", "drag", "release"]
+    pixel: Array
+    """In the picture of `view`."""
+    view: View
+    modifiers: Qt.KeyboardModifier
+
+
+class Tool(Protocol):
+    """Takes the left button from the camera, which keeps the other buttons, the wheel and the keys."""
+
+    def point(self, pointer: Pointer) -> None: ...
+
+    def paint(self, painter: QPainter) -> None:
+        """In the same pixels. It is called after every `point`."""
+
+
 class Overlays(QObject):
     changed = Signal()
+    flat_changed = Signal()
+    """What lies flat over the picture: the tool, the tint or the text."""
+    scene_changed = Signal()
     point_picked = Signal(object)
     """A point in the world was clicked while `picking`."""
     dragged = Signal(object)
@@ -46,6 +73,10 @@ class Overlays(QObject):
         self.picking = False
         self.replaces_scene = False
         """Only the layers are drawn."""
+        self.tool: Tool | None = None
+        self.tint: QImage | None = None
+        self.text = ""
+        self.scene: SplatScene | None = None
 
     def show(self, layer: str, marks: list[Marks]) -> None:
         """Replace a layer. A panel empties its layers when it is hidden."""
@@ -55,3 +86,23 @@ class Overlays(QObject):
     def colour_cameras(self, colours: dict[str, str]) -> None:
         self.camera_colours = colours
         self.changed.emit()
+
+    def set_tool(self, tool: Tool | None) -> None:
+        self.tool = tool
+        self.flat_changed.emit()
+
+    def set_tint(self, tint: QImage | None) -> None:
+        """A picture of any size, usually with alpha, that is stretched over the viewport."""
+        self.tint = tint
+        self.flat_changed.emit()
+
+    def set_text(self, text: str) -> None:
+        """One line of plain text, in the viewport's top left corner."""
+        self.text = text
+        self.flat_changed.emit()
+
+    def set_scene(self, scene: SplatScene | None) -> None:
+        """Show this in place of the document's scene. The camera stays where it is."""
+        if scene is not self.scene:
+            self.scene = scene
+            self.scene_changed.emit()

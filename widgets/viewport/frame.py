@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 from scenewright.widgets.state.overlays import Marks
 
@@ -16,12 +17,16 @@ EMPTY_COLOUR = "#121419"
 @dataclass(frozen=True, eq=False)
 class Frame:
     view: View
-    """A pinhole, in device pixels."""
-    splats: Splats | None
+    """A pinhole, in device pixels, with the time and the look."""
+    scene: SplatScene | None
     marks: list[Marks]
     moving: bool = False
     depth_unit: float = 0.0
     """If set, the splats' depth is shown in place of their colour."""
+
+    @property
+    def splats(self) -> Splats | None:
+        return self.scene.splats if self.scene else None
 
 
 class Surface(Protocol):

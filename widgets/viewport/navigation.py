@@ -10,12 +10,12 @@ from scenewright.core.geometry.similarity import rotation_about
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.model import DEFAULT_UP
 
-_FOV_DEG = 50.0
+FOV_DEG = 50.0
 
 
 class Navigator:
     def __init__(self) -> None:
-        self.up = DEFAULT_UP
+        self.up, self.fov_deg = DEFAULT_UP, FOV_DEG
         self.centre, self.rotation = np.array([0.0, 0.0, -5.0]), np.eye(3)
         self.distance = 5.0
         """To the pivot, straight ahead. It also sets the speed of every move."""
@@ -27,7 +27,7 @@ class Navigator:
 
     def view(self, width: int, height: int, photo: Camera | None = None) -> View:
         """With a pinhole `photo` camera, its whole picture fits the viewport, centred."""
-        camera = Camera.from_fov(width, height, _FOV_DEG)
+        camera = Camera.from_fov(width, height, self.fov_deg)
         if photo:
             scale = min(width / photo.width, height / photo.height)
             cx, cy = (

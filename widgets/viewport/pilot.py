@@ -1,13 +1,13 @@
 """Mouse and keys to camera moves."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from scenewright.widgets.viewport.grip import Grip
 from scenewright.widgets.viewport.navigation import Navigator
 from scenewright.widgets.viewport.wipe import Wipe
 
@@ -30,9 +30,10 @@ class Pilot(QObject):
     clicked = Signal(QPointF)
     double_clicked = Signal(QPointF)
 
-    def __init__(self, widget: QWidget, navigator: Navigator, wipe: Wipe, grip: Grip) -> None:
+    def __init__(self, widget: QWidget, navigator: Navigator, wipe: Wipe, taken: Callable[[QMouseEvent], bool]) -> None:
+        """`taken` is offered each mouse event first."""
         super().__init__(widget)
-        self._widget, self._navigator, self._wipe, self._grip = widget, navigator, wipe, grip
+        self._widget, self._navigator, self._wipe, self._taken = widget, navigator, wipe, taken
         self._pressed_at = self._last = QPointF()
         self._dragged = self._wiping = self._hurry = False
         self._held: set[int] = set()
@@ -45,7 +46,7 @@ class Pilot(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent):
-            if not self._grip.takes(event):
+            if not self._taken(event):
                 self._mouse(event)
         elif isinstance(event, QWheelEvent):
             self._navigator.zoom(0.9 ** (event.angleDelta().y() / 120))

@@ -1,7 +1,6 @@
 """The 3D view of the document."""
 
-import time
-from collections import deque
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,13 +15,14 @@ from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.framing import overview, site_view, typical_view
 from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.widgets.common.background import Background
-from scenewright.widgets.common.controls import label
 from scenewright.widgets.state.overlays import Marks
 from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.frame import Frame
 from scenewright.widgets.viewport.frusta import Frusta, point_under, solid_points
+from scenewright.widgets.viewport.glass import Glass
 from scenewright.widgets.viewport.grip import Grip
-from scenewright.widgets.viewport.navigation import Navigator
+from scenewright.widgets.viewport.hud import Hud
+from scenewright.widgets.viewport.navigation import FOV_DEG, Navigator
 from scenewright.widgets.viewport.photo_view import photo_to_compare
 from scenewright.widgets.viewport.pilot import Pilot
 from scenewright.widgets.viewport.surfaces import make_surface
@@ -31,7 +31,6 @@ from scenewright.widgets.viewport.wipe import Wipe
 _CAMERA, _HELD_OUT, _SELECTED = "#6fb1ff", "#f0b341", "#ffffff"
 _AT_REST_AFTER_MS = 120
 _HELP = "Drag to orbit · right-drag to look · W A S D Q E to fly · click a camera to look through it"
-_Align = Qt.AlignmentFlag
 
 
 class Viewport(QWidget):
@@ -50,43 +49,43 @@ class Viewport(QWidget):
         self._solid: Array | None = None
         self._through: Camera | None = None
         self._steered = self._replaced = False
-        self._shown_at_s: deque[float] = deque(maxlen=12)
+        self.hud, self._glass = Hud(), Glass(session.overlays, self.view)
         self._photos, self._picker, self._builder = Background(self), Background(self), Background(self)
         self._photos.failed.connect(session.failed)
         self._rest = QTimer(self, singleShot=True, interval=_AT_REST_AFTER_MS)
         self._rest.timeout.connect(self.redraw)
         self._lay_out()
 
-        pilot = Pilot(self, self.navigator, self.wipe, Grip(self, session.overlays, self.view))
+        grip = Grip(self, session.overlays, self.view)
+        pilot = Pilot(self, self.navigator, self.wipe, lambda event: grip.takes(event) or self._glass.takes(event))
         pilot.moved.connect(self.moved)
         pilot.clicked.connect(self._click)
         pilot.double_clicked.connect(lambda point: self._pick(point, self._pivot_on))
         self._document.opened.connect(self.reset_view)
         self._document.model_changed.connect(self._rebuild_marks)
-        self._document.splats_changed.connect(self._take_splats)
+        session.scene_changed.connect(self._take_scene)
+        session.presenting_changed.connect(self.redraw)
+        session.camera.wanted.connect(self._go_to)
+        session.playback.changed.connect(self._follow_playback)
+        session.overlays.flat_changed.connect(lambda: self.hud.say(session.overlays.text))
         session.overlays.changed.connect(self._follow_overlays)
         session.selection.photo_changed.connect(self._follow_selection)
 
     def _lay_out(self) -> None:
-        self._status, self._hint, self._empty = label(role="hud"), label(_HELP, "hud"), label(role="hud")
-        layout, hud = QGridLayout(self), QGridLayout()
+        layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        hud.setContentsMargins(10, 10, 10, 10)
-        layout.addWidget(self.surface.widget, 0, 0)
-        layout.addWidget(self.wipe, 0, 0)
-        layout.addLayout(hud, 0, 0)
-        hud.addWidget(self._status, 0, 0, _Align.AlignTop | _Align.AlignRight)
-        hud.addWidget(self._hint, 0, 0, _Align.AlignBottom | _Align.AlignHCenter)
-        hud.addWidget(self._empty, 0, 0, _Align.AlignCenter)
-        self._hint.setMinimumWidth(1)
-        for child in self.surface.widget, self._status, self._hint, self._empty:
-            child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-            child.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for layer in self.surface.widget, self.wipe, self._glass:
+            layout.addWidget(layer, 0, 0)
+        layout.addLayout(self.hud, 0, 0)
+        self.surface.widget.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.surface.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(320, 200)
 
     def view(self) -> View:
-        ratio = self.devicePixelRatioF()
-        return self.navigator.view(round(self.width() * ratio), round(self.height() * ratio), self._through)
+        ratio, playback = self.devicePixelRatioF(), self._session.playback
+        size = round(self.width() * ratio), round(self.height() * ratio)
+        view = self.navigator.view(*size, self._through or self._glass.framed)
+        return replace(view, time_s=playback.time_s, look=playback.look)
 
     def set_shown(self, layer: str, shown: bool) -> None:
         self.shown[layer] = shown
@@ -98,7 +97,8 @@ class Viewport(QWidget):
             self.reset_view()
 
     def reset_view(self) -> None:
-        self._steered = False
+        self._steered, self.navigator.fov_deg = False, FOV_DEG
+        self._glass.frame(None)
         self._leave_photo()
         self._frame_unless_steered()
 
@@ -109,28 +109,54 @@ class Viewport(QWidget):
 
     def moved(self) -> None:
         """Call after changing the navigator."""
-        self._steered = True
-        self._rest.start()
-        if self._through:
-            self._session.selection.select_photo(None)
-        self.redraw()
+        self._glass.frame(None)
+        self._session.camera.steered.emit()
+        self._take_over(moving=True)
 
     def redraw(self) -> None:
         if not self.isVisible():
             return
+        session, view, moving = self._session, self.view(), self._rest.isActive()
+        hidden = self.inspecting or session.overlays.replaces_scene or not self.shown["splats"]
+        scene = None if hidden else session.shown_scene
+        marks = self._marks(view, bool(scene))
+        self.hud.explain(bool(scene or marks), self._hint(), session.presenting)
+        self.surface.show_frame(Frame(view, scene, marks, moving, self.navigator.distance * self.shown["depth"]))
+        session.camera.report(view, moving, self.navigator.up, self.navigator.distance)
+
+    def _marks(self, view: View, over_splats: bool) -> list[Marks]:
         overlays, selected = self._session.overlays, self._session.selection.photo
-        hidden = self.inspecting or overlays.replaces_scene or not self.shown["splats"]
-        splats, marks = None if hidden else self._document.splats, []
-        if not overlays.replaces_scene:
-            marks += self._point_marks if self.shown["points"] or not splats else []
-        marks += (each for layer in overlays.layers.values() for each in layer)
-        if self.frusta and self.shown["cameras"] and not self._through and not overlays.replaces_scene:
-            marks += self.frusta.marks_seen_from(self.view(), self._solid if splats else None, self._line_px())
+        layers = [each for layer in overlays.layers.values() for each in layer]
+        if overlays.replaces_scene or self._session.presenting:
+            return layers if overlays.replaces_scene else []
+        marks = [*(self._point_marks if self.shown["points"] or not over_splats else []), *layers]
+        if self.frusta and self.shown["cameras"] and not self._through:
+            marks += self.frusta.marks_seen_from(view, self._solid if over_splats else None, self._line_px())
             if selected in self.frusta.index:
                 marks.append(self.frusta.highlight(selected, _SELECTED, 2 * self._line_px()))
-        self._explain(bool(splats or marks))
-        depth_unit = self.navigator.distance * self.shown["depth"]
-        self.surface.show_frame(Frame(self.view(), splats, marks, self._rest.isActive(), depth_unit))
+        return marks
+
+    def _take_over(self, moving: bool) -> None:
+        self._steered = True
+        if moving:
+            self._rest.start()
+        if self._through:
+            self._session.selection.select_photo(None)
+        self.redraw()
+
+    def _go_to(self, view: View, moving: bool, framed: bool) -> None:
+        self.navigator.go_to(view, self._points())
+        self.navigator.fov_deg = math.degrees(2 * math.atan2(view.camera.height / 2, view.camera.fy))
+        self._glass.frame(view.camera if framed else None)
+        if view.time_s is not None:
+            self._session.playback.seek(view.time_s)
+        if view.look is not None:
+            self._session.playback.set_look(view.look)
+        self._take_over(moving)
+
+    def _follow_playback(self) -> None:
+        self._rest.start()
+        self.redraw()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._rest.start()
@@ -151,8 +177,9 @@ class Viewport(QWidget):
             return model.points
         return splats.positions if splats else np.zeros((0, 3))
 
-    def _take_splats(self) -> None:
-        self._solid = solid_points(self._document.splats) if self._document.splats else None
+    def _take_scene(self) -> None:
+        scene = self._session.shown_scene
+        self._solid = solid_points(scene.splats) if scene else None
         self._frame_unless_steered()
 
     def _rebuild_marks(self) -> None:
@@ -228,7 +255,8 @@ class Viewport(QWidget):
             )
 
     def _pick(self, point: QPointF, then: Callable[[Array], None]) -> None:
-        splats = None if self.inspecting else self._document.splats
+        scene = self._session.shown_scene
+        splats = scene.splats if scene and not self.inspecting else None
         points, view, pixel = self._points(), self.view(), self._pixel(point)
         self._picker.request(
             lambda: point_under(view, pixel, splats.positions[splats.logit_opacities > -1] if splats else points),
@@ -239,24 +267,11 @@ class Viewport(QWidget):
         self.navigator.pivot_on(point)
         self.moved()
 
-    def _explain(self, has_content: bool) -> None:
-        photo = self._session.selection.photo
-        self._hint.setText(
-            f"{photo} · drag the divider · [ and ] for other photos · Esc to leave" if self._through else _HELP
-        )
-        self._hint.setVisible(has_content and not self.inspecting and (bool(self._through) or not self._steered))
-        self._status.setVisible(has_content)
-        self._empty.setVisible(not has_content)
-        self._empty.setText("Cameras and splats appear here as they are found")
+    def _hint(self) -> str:
+        if self._through:
+            return f"{self._session.selection.photo} · drag the divider · [ and ] for other photos · Esc to leave"
+        return "" if self.inspecting or self._steered or self._session.overlays.tool else _HELP
 
     def _on_shown(self, frame: Frame) -> None:
-        now = time.monotonic()
-        if not frame.moving or (self._shown_at_s and now - self._shown_at_s[-1] > 1):
-            self._shown_at_s.clear()
-        self._shown_at_s.append(now)
-        span_s = now - self._shown_at_s[0]
-        rate = f"{(len(self._shown_at_s) - 1) / span_s:.0f} fps" if span_s else "at rest"
-        self._status.setText(
-            " · ".join(filter(None, [f"{len(frame.splats):,} splats" if frame.splats else "", self.surface.name, rate]))
-        )
+        self.hud.count(frame, self.surface.name)
         self.frame_shown.emit(frame)

@@ -8,6 +8,18 @@ _GRAB_PX = 12
 _SHADE = QColor(14, 16, 20, 170)
 
 
+def fitted(size: QSizeF, widget: QWidget) -> QRectF:
+    frame = QRectF(QPointF(), size.scaled(QSizeF(widget.size()), Qt.AspectRatioMode.KeepAspectRatio))
+    frame.moveCenter(QRectF(widget.rect()).center())
+    return frame
+
+
+def shade_around(painter: QPainter, widget: QWidget, frame: QRectF) -> None:
+    painter.setClipRegion(QRegion(widget.rect()).subtracted(QRegion(frame.toRect())))
+    painter.fillRect(widget.rect(), _SHADE)
+    painter.setClipping(False)
+
+
 class Wipe(QWidget):
     def __init__(self) -> None:
         super().__init__()
@@ -28,10 +40,7 @@ class Wipe(QWidget):
         self.update()
 
     def _frame(self) -> QRectF:
-        size = QSizeF(self.photo.size() if self.photo else self.size())
-        frame = QRectF(QPointF(), size.scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio))
-        frame.moveCenter(QRectF(self.rect()).center())
-        return frame
+        return fitted(QSizeF(self.photo.size() if self.photo else self.size()), self)
 
     def _divider_x(self) -> float:
         return self._frame().left() + self.share * self._frame().width()
@@ -42,8 +51,7 @@ class Wipe(QWidget):
         frame, x = self._frame(), self._divider_x()
         with QPainter(self) as painter:
             painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing)
-            painter.setClipRegion(QRegion(self.rect()).subtracted(QRegion(frame.toRect())))
-            painter.fillRect(self.rect(), _SHADE)
+            shade_around(painter, self, frame)
             painter.setClipRect(QRectF(0, 0, x, self.height()))
             painter.drawImage(frame, self.photo)
             painter.setClipping(False)
