@@ -14,6 +14,13 @@ class Device(StrEnum):
     CUDA = "cuda"
 
 
+class Use(StrEnum):
+    AUTO = "auto"
+    """If the data call for it."""
+    ON = "on"
+    OFF = "off"
+
+
 class Lens(StrEnum):
     """COLMAP's camera models, by their names in lower case."""
 
@@ -83,6 +90,24 @@ class TrainingOptions:
     """By default half of the machine's."""
     refine_poses: bool = False
     device: Device = Device.AUTO
+    dynamic: bool = False
+    """The scene moves, and the photos are frames of clips."""
+    sky: Use = Use.AUTO
+    ground: Use = Use.AUTO
+    """Keep the ground flat and solid."""
+    depth: Use = Use.AUTO
+    """Start from LiDAR or stereo depth, and hold the splats to it."""
+    refine_rig: Use = Use.AUTO
+    looks: Use = Use.AUTO
+    """Colours by capture time."""
+    exposure: Use = Use.AUTO
+    """Allow for each photo's brightness and white balance."""
+    altitudes: Use = Use.AUTO
+    """Share the detail between ground and aerial photos."""
+    chunks: int | None = None
+    """By default, as many as the memory and the scene's extent call for."""
+    cluster: str | None = None
+    """A Ray cluster's address, or `local` to start one."""
 
     def __post_init__(self) -> None:
         _require_within("seconds", self.seconds, 0.1, 1e6)
@@ -91,6 +116,7 @@ class TrainingOptions:
         _require_within("degree", self.degree, 0, 3)
         _require_within("max-splats", self.max_splats, 100, 1e8)
         _require_within("memory-gb", self.memory_gb, 0.5, 1e4)
+        _require_within("chunks", self.chunks, 1, 4096)
 
 
 def _require_within(name: str, value: float | None, low: float, high: float) -> None:

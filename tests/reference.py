@@ -85,7 +85,7 @@ def photo_loss(rgba):
 
     def loss(planes):
         a, b = planes[:3] * covered, photo[:3] * covered
-        return (0.8 * (a - b).abs() + 0.2 * (1 - ssim_map(a, b)))[:, covered].mean()
+        return (photo[3] * (0.8 * (a - b).abs() + 0.2 * (1 - ssim_map(a, b))))[:, covered].mean()
 
     return loss
 

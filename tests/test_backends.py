@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 
-from scenewright.core.rendering.cpu.projection import Projector
 from scenewright.core.rendering.gsplat_renderer import GsplatRenderer
 from scenewright.core.rendering.renderer import CpuRenderer
 from scenewright.core.scene.checkpoint import OptimiserState
@@ -12,6 +11,8 @@ from scenewright.core.scene.splats import HARMONICS, Splats, column_count
 from scenewright.core.training.backend import Adam
 from scenewright.core.training.cpu_backend import CpuBackend
 from scenewright.core.training.gsplat_backend import GsplatBackend
+from scenewright.core.training.parts import LossPart, Shot
+from scenewright.core.training.steering import COLUMNS, Drawing, Steering
 from tests import gsplat_on_cpu, reference
 
 
@@ -69,17 +70,42 @@ def test_loss_and_gradients(device, degree):
     assert not backend.take_statistics().any()
 
 
-def test_gradients_of_depth_and_alpha():
-    splats, view = reference.random_scene(5, size=(64, 32))
-    d_planes = np.random.default_rng(0).normal(size=(5, 32, 64)).astype(np.float32)
-    backend, projector = loaded(None, splats), Projector.of(view)
-    backend._rasteriser.forward(backend._tables[0], 3, projector)
-    d_pose = backend._update(projector, d_planes, recording(splats))
-    _, d_table, true_d_pose, _ = reference.gradients(
-        splats, view, lambda planes: (planes * torch.tensor(d_planes)).sum()
-    )
-    assert_columns_close(backend.state().first, d_table)
-    assert_columns_close(d_pose, true_d_pose)
+class Meddler(LossPart):
+    """Uses every hook, and the depth and alpha of the drawing."""
+
+    def __init__(self, poses, device="cpu"):
+        self.poses, self.gain = poses, torch.tensor(0.3, device=device, requires_grad=True)
+
+    def pose(self, splats, shot):
+        if self.poses:
+            splats["positions"] = splats["positions"] + self.gain * splats["colours"].sin()
+
+    def finish(self, drawing, shot):
+        return drawing.colour + self.gain * (1 - drawing.alpha)
+
+    def penalty(self, splats, drawing, shot):
+        return 0.01 * drawing.depth.square().mean() + (splats["log_scales"].exp().mean() if self.poses else 0)
+
+
+@pytest.mark.parametrize("poses", [False, True])
+def test_parts_get_the_gradients_of_plain_autograd(device, poses):
+    splats, view = reference.random_scene(5, size=(70, 37))
+    backend, rgba = loaded(device, splats), random_photo(view)
+    part, shot = Meddler(poses, backend.device), Shot(view, 0.5, 0)
+    backend.step(view, backend.prepare(rgba), recording(splats), Steering([part], shot))
+
+    twin, table = Meddler(poses), torch.tensor(splats.table).double().requires_grad_()
+    attributes = {name: table[:, columns] for name, columns in COLUMNS.items()}
+    twin.pose(attributes, shot)
+    posed = torch.cat([*attributes.values(), table[:, column_count(0) :]], dim=1)
+    planes = reference.blend(*reference.project(posed, view.camera, torch.tensor(view.cam_from_world)), view.camera)
+    drawing = Drawing(planes[:3], planes[3], planes[4])
+    (reference.photo_loss(rgba)(twin.finish(drawing, shot)) + twin.penalty(attributes, drawing, shot)).backward()
+
+    seen = backend.take_statistics()[:, 1] > 0
+    assert_columns_close(backend.state().first, table.grad.numpy() * seen[:, None])
+    assert part.gain.grad.item() == pytest.approx(twin.gain.grad.item(), rel=3e-3)
+    np.testing.assert_array_equal(backend.state().values, splats.table)
 
 
 def test_adam_moves_only_what_was_seen_and_only_the_active_columns(device):

@@ -81,9 +81,9 @@ def test_the_splat_budget_is_kept(project):
     assert api.load_scene(project).splats.degree == 1
 
 
-def test_little_memory_limits_splats_and_pixels():
+def test_little_memory_limits_splats_and_photos():
     tight, roomy = (plan_budget(TrainingOptions(seconds=3600, memory_gb=gb), 500, 8, None) for gb in (1, 64))
-    assert tight.splats * 59 * 4 * 3 + tight.pixels_per_photo * 500 * 4 < 1e9
+    assert tight.splats * 59 * 4 * 3 + 2 * tight.photo_bytes < 1e9
     assert roomy.splats > 3 * tight.splats
     assert roomy.pixels_per_photo > 3 * tight.pixels_per_photo
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from scenewright.app.commands import capture_options as cutting
 from scenewright.app.terminal import AsJson, run
-from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, Matcher, TrainingOptions
+from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, Matcher, TrainingOptions, Use
 
 ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Folders, photos, videos or COLMAP data sets.")]
@@ -17,6 +17,8 @@ Unordered = Annotated[bool | None, Option("--unordered/--ordered", help="Names a
 LensModel = Annotated[Lens | None, Option(case_sensitive=False, help="COLMAP camera model.  [default: simple_radial]")]
 OnDevice = Annotated[Device, Option(case_sensitive=False, help="gsplat on an NVIDIA GPU, or the CPU.")]
 Redo = Annotated[bool, Option("--redo", help="Start afresh, even if the result is up to date.")]
+Dynamic = Annotated[bool, Option("--dynamic", help="The scene moves: the inputs are clips of one event.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on Ray; `local` starts a cluster.")]
 
 
 def _calibration_options(project: Path, **given: Any) -> CalibrationOptions:
@@ -122,6 +124,16 @@ def train(
     max_splats: Annotated[int | None, Option(help="Splats to grow to.  [default: to suit the time]")] = None,
     memory_gb: Annotated[float | None, Option(help="Memory to stay within.  [default: half the machine's]")] = None,
     refine_poses: Annotated[bool, Option("--refine-poses", help="Also optimise the training photos' poses.")] = False,
+    dynamic: Dynamic = False,
+    sky: Annotated[Use, Option(help="Model the sky at infinity.")] = Use.AUTO,
+    ground: Annotated[Use, Option(help="Keep the ground flat and solid.")] = Use.AUTO,
+    depth: Annotated[Use, Option(help="Start from LiDAR or stereo depth, and hold the splats to it.")] = Use.AUTO,
+    refine_rig: Annotated[Use, Option(help="Optimise a rig's extrinsics and its path.")] = Use.AUTO,
+    looks: Annotated[Use, Option(help="Learn colours by capture time.")] = Use.AUTO,
+    exposure: Annotated[Use, Option(help="Allow for each photo's brightness and white balance.")] = Use.AUTO,
+    altitudes: Annotated[Use, Option(help="Share the detail between ground and aerial photos.")] = Use.AUTO,
+    chunks: Annotated[int | None, Option(help="Train in this many pieces.  [default: to suit the scene]")] = None,
+    cluster: Cluster = None,
     device: OnDevice = Device.AUTO,
     redo: Redo = False,
     as_json: AsJson = False,
@@ -140,6 +152,16 @@ def train(
         max_splats=max_splats,
         memory_gb=memory_gb,
         refine_poses=refine_poses,
+        dynamic=dynamic,
+        sky=sky,
+        ground=ground,
+        depth=depth,
+        refine_rig=refine_rig,
+        looks=looks,
+        exposure=exposure,
+        altitudes=altitudes,
+        chunks=chunks,
+        cluster=cluster,
         device=device,
     )
     run(lambda reporter: train(project, options, redo=redo, reporter=reporter), as_json)

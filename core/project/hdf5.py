@@ -4,12 +4,15 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import h5py
+import numpy as np
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
+
+Record = TypeVar("Record")
 
 
 @contextmanager
@@ -29,3 +32,18 @@ def reading(path: Path) -> Iterator[Any]:
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{path}: damaged or missing ({cause}); delete its folder to compute it again") from None
+
+
+def write_record(group: Any, record: object) -> None:
+    """A dataclass of arrays, numbers and tuples of strings, field by field."""
+    for name, value in vars(record).items():
+        group.create_dataset(name, data=value, dtype=h5py.string_dtype() if isinstance(value, tuple) else None)
+
+
+def read_record(group: Any, kind: type[Record]) -> Record:
+    def value_of(dataset: Any) -> object:
+        if h5py.check_string_dtype(dataset.dtype):
+            return tuple(dataset.asstr()[()])
+        return dataset[()] if dataset.ndim else np.asarray(dataset).item()
+
+    return kind(**{name: value_of(dataset) for name, dataset in group.items()})

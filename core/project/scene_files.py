@@ -1,6 +1,8 @@
 """Calibrations, splats and checkpoints as HDF5, readable without pycolmap or torch. See docs/formats.md."""
 
 import json
+import math
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +12,26 @@ from pydantic import TypeAdapter, ValidationError
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
-from scenewright.core.project.hdf5 import reading, writing
+from scenewright.core.project.hdf5 import read_record, reading, write_record, writing
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.checkpoint import Checkpoint, OptimiserState
 from scenewright.core.scene.georeference import Georeference
+from scenewright.core.scene.looks import Looks
 from scenewright.core.scene.model import Calibration, Model
+from scenewright.core.scene.motion import Motion
+from scenewright.core.scene.sky import Sky
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 
 _CALIBRATION, _SPLATS = "calibration.h5", "splats.h5"
 _COEFFICIENTS = 8
+_VIEW_TAGS = ("time_s", "look")
+_RECORDS: dict[str, type[Any]] = {"motion": Motion, "looks": Looks, "sky": Sky}
 GEOREFERENCE = "georeference.json"
 """In the folder of a COLMAP model."""
 
 
-def _write_views(group: Any, views: list[View]) -> None:
+def write_views(group: Any, views: list[View]) -> None:
     rows = np.zeros((len(views), 7 + _COEFFICIENTS))
     for row, camera in zip(rows, (view.camera for view in views), strict=True):
         row[:7] = camera.width, camera.height, camera.fx, camera.fy, camera.cx, camera.cy, camera.fisheye
@@ -32,16 +39,23 @@ def _write_views(group: Any, views: list[View]) -> None:
     group["cameras"] = rows
     group["cam_from_world"] = np.array([view.cam_from_world for view in views])
     group.create_dataset("names", data=[view.name for view in views], dtype=h5py.string_dtype())
+    for tag in _VIEW_TAGS:
+        if any(getattr(view, tag) is not None for view in views):
+            group[tag] = np.array([getattr(view, tag) for view in views], float)
 
 
-def _read_views(group: Any) -> list[View]:
+def read_views(group: Any) -> list[View]:
     cameras = [
         Camera(
             int(width), int(height), fx, fy, cx, cy, tuple(rest[: 4 if fisheye else None]) * any(rest), bool(fisheye)
         )
         for width, height, fx, fy, cx, cy, fisheye, *rest in group["cameras"][()].tolist()
     ]
-    return list(map(View, cameras, group["cam_from_world"][()], group["names"].asstr()[()]))
+    tags = [
+        [None if math.isnan(value) else value for value in group[tag][()].tolist()] if tag in group else repeat(None)
+        for tag in _VIEW_TAGS
+    ]
+    return list(map(View, cameras, group["cam_from_world"][()], group["names"].asstr()[()], *tags))
 
 
 def write_calibration(folder: Path, calibration: Calibration) -> None:
@@ -49,7 +63,7 @@ def write_calibration(folder: Path, calibration: Calibration) -> None:
         file["unregistered"] = json.dumps(calibration.unregistered)
         for index, model in enumerate(calibration.models):
             group = file.create_group(f"models/{index}")
-            _write_views(group, model.views)
+            write_views(group, model.views)
             group.update(points=model.points, colours=model.colours, up=model.up, error_px=model.error_px)
             if model.georeference:
                 stored = TypeAdapter(Georeference).dump_json(model.georeference, indent=1)
@@ -70,7 +84,7 @@ def read_calibration(folder: Path) -> Calibration:
         groups = [file["models"][str(index)] for index in range(len(file["models"]))]
         models = [
             Model(
-                _read_views(group),
+                read_views(group),
                 group["points"][()],
                 group["colours"][()],
                 group["up"][()],
@@ -84,16 +98,20 @@ def read_calibration(folder: Path) -> Calibration:
 
 def write_splat_scene(folder: Path, scene: SplatScene) -> None:
     with writing(folder / _SPLATS) as file:
-        _write_views(file, scene.views)
+        write_views(file, scene.views)
         held_out = np.array([view.name in scene.held_out for view in scene.views])
         file.update(splats=scene.splats.table, up=scene.up, held_out=held_out, losses=np.array(scene.losses))
+        for name in _RECORDS:
+            if record := getattr(scene, name):
+                write_record(file.create_group(name), record)
 
 
 def read_splat_scene(folder: Path) -> SplatScene:
     with reading(folder / _SPLATS) as file:
-        views = _read_views(file)
+        views = read_views(file)
         held_out = frozenset(view.name for view, held in zip(views, file["held_out"][()], strict=True) if held)
-        return SplatScene(Splats(file["splats"][()]), file["up"][()], views, held_out, _read_losses(file))
+        records = {name: read_record(file[name], kind) for name, kind in _RECORDS.items() if name in file}
+        return SplatScene(Splats(file["splats"][()]), file["up"][()], views, held_out, _read_losses(file), **records)
 
 
 def _read_losses(file: Any) -> list[tuple[float, float]]:
@@ -108,10 +126,14 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         file.update(vars(checkpoint.optimiser), poses=checkpoint.poses, pose_moments=checkpoint.pose_moments)
         file["losses"] = np.array(checkpoint.losses)
         file.attrs.update({name: getattr(checkpoint, name) for name in _CHECKPOINT_NUMBERS})
+        for name, state in checkpoint.parts.items():
+            file.create_group(f"parts/{name}").update(state)
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
     with reading(path) as file:
         optimiser = OptimiserState(file["values"][()], file["first"][()], file["second"][()])
         numbers = {name: file.attrs[name].item() for name in _CHECKPOINT_NUMBERS}
-        return Checkpoint(optimiser, file["poses"][()], file["pose_moments"][()], losses=_read_losses(file), **numbers)
+        parts = {name: {key: part[key][()] for key in part} for name, part in file.get("parts", {}).items()}
+        poses = file["poses"][()], file["pose_moments"][()]
+        return Checkpoint(optimiser, *poses, losses=_read_losses(file), parts=parts, **numbers)

@@ -48,6 +48,10 @@ class View:
     camera: Camera
     cam_from_world: Array
     name: str = ""
+    time_s: float | None = None
+    """When it looks, on the clock of a scene that moves."""
+    look: float | None = None
+    """A position along the looks of a scene that has some. A fraction blends two."""
 
     @property
     def rotation(self) -> Array:

@@ -26,3 +26,5 @@ class Checkpoint:
     step: int = 0
     progress: float = 0.0
     losses: list[tuple[float, float]] = field(default_factory=list)
+    parts: dict[str, dict[str, Array]] = field(default_factory=dict)
+    """The state of each, by name."""

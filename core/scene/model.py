@@ -1,6 +1,6 @@
 """Posed cameras and sparse points, free of the library that solved them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,4 +44,4 @@ def moved_views(views: list[View], similarity: Similarity) -> list[View]:
     poses = np.array([view.cam_from_world for view in views])
     poses[:, :3, :3] = similarity.turn(poses[:, :3, :3])
     poses[:, :3, 3] = similarity.scale * poses[:, :3, 3] - poses[:, :3, :3] @ similarity.translation
-    return [View(view.camera, pose, view.name) for view, pose in zip(views, poses, strict=True)]
+    return [replace(view, cam_from_world=pose) for view, pose in zip(views, poses, strict=True)]

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from scenewright.core.geometry.similarity import DegenerateFit, robust_similarity, spread
-from scenewright.core.scene.model import Calibration, moved_views
+from scenewright.core.scene.model import Calibration
 from scenewright.core.scene.splat_scene import SplatScene
-from scenewright.core.scene.splat_transform import transformed
 
 _MAX_MISFIT = 0.02  # of the cameras' spread
 _MIN_AGREEING = 0.9
@@ -30,7 +29,4 @@ def carried_into(calibration: Calibration, scene: SplatScene) -> SplatScene:
         return replace(scene, model=None)
     if np.mean(fit.distances < _MAX_MISFIT * spread(after)) < _MIN_AGREEING:
         return replace(scene, model=None)
-    similarity = fit.target_from_source
-    splats = transformed(scene.splats, similarity.matrix[:, :3], similarity.translation)
-    views = moved_views(scene.views, similarity)
-    return replace(scene, splats=splats, up=calibration.models[number].up, views=views, model=number)
+    return replace(scene.moved(fit.target_from_source), up=calibration.models[number].up, model=number)

@@ -37,7 +37,7 @@ def render(
 
     scene = load_scene(source)
     views = _views(scene, Path(source), holdout, Path(cameras) if cameras else None)
-    renderer, files = Renderer(scene.splats, use_gsplat(device, reporter)), []
+    renderer, files = Renderer(scene, use_gsplat(device, reporter)), []
     for view in reporter.track("Rendering", views, len(views)):
         picture = renderer.render(view)
         files.append(Path(out, f"{view.name}.png"))

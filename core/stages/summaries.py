@@ -1,6 +1,6 @@
 """What each stage returns, and `--json` prints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os.path import abspath, commonpath
 
 from scenewright.core.progress import Event
@@ -69,9 +69,12 @@ class TrainingSummary:
     psnr: float | None
     ssim: float | None
     """Means over the held-out photos, if there are any."""
+    parts: list[str] = field(default_factory=list)
+    """What was trained or applied besides the splats."""
 
     def __str__(self) -> str:
         trained = f"{self.splats:,} splats after {self.steps:,} steps on {self.photos:,} photos ({self.backend})"
+        trained += f", with {', '.join(self.parts)}" if self.parts else ""
         return f"{trained}\n{self.held_out:,} held out: {self.psnr} dB PSNR, {self.ssim} SSIM" if self.psnr else trained
 
 

@@ -1,6 +1,6 @@
 """What the trainer asks of the device that holds the splats."""
 
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -8,8 +8,11 @@ from scenewright.core.arrays import Array
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.checkpoint import OptimiserState
 
+if TYPE_CHECKING:
+    from scenewright.core.training.steering import Steering
+
 SSIM_WEIGHT = 0.2
-"""The loss is (1 - this) L1 + this (1 - SSIM), as means over the pixels that the photo covers."""
+"""The loss is (1 - this) L1 + this (1 - SSIM), times each pixel's weight, averaged over those that have any."""
 _GAUSSIAN = np.exp(-(np.arange(-5, 6) ** 2) / (2 * 1.5**2))
 SSIM_WINDOW = (_GAUSSIAN / _GAUSSIAN.sum()).astype(np.float32)
 SSIM_C1, SSIM_C2 = 0.01**2, 0.03**2
@@ -33,6 +36,8 @@ class StepResult(NamedTuple):
 
 class Backend(Protocol):
     name: str
+    device: str
+    """Where parts keep their tensors."""
     speed: float
     """Roughly how many CPU cores it is worth."""
     free_bytes: float | None
@@ -46,10 +51,10 @@ class Backend(Protocol):
         """A copy of the table's first columns."""
 
     def prepare(self, rgba: Array) -> object:
-        """Put a photo (H, W, 4), whose alpha is 0 where it shows nothing, in the form that `step` takes."""
+        """Put a photo (H, W, 4), whose alpha is the weight, in the form that `step` takes."""
 
-    def step(self, view: View, photo: object, adam: Adam) -> StepResult:
-        """Render, compare with the photo and update."""
+    def step(self, view: View, photo: object, adam: Adam, steering: "Steering | None" = None) -> StepResult:
+        """Render, compare with the photo and update. The loss that it returns leaves out the parts' penalties."""
 
     def take_statistics(self) -> Array:
         """Per splat, since the last call: the summed pull of the pixels on its centre, and the steps that saw it."""

@@ -7,7 +7,8 @@ import psutil
 from scenewright.core.options import TrainingOptions
 
 _BYTES_PER_SPLAT = 2400  # values and moments, a second copy while rebuilding or saving, and a frame's entries
-_BYTES_PER_PIXEL = 8  # a photo at full size and at the current one
+_MAX_PHOTO_BYTES = 0.3e9
+_MAX_PIXELS_ON_DISK = 2e9
 _PROGRAM_BYTES = 0.35e9
 _MAX_PIXELS = 1600 * 1200
 _STEPS_PER_CORE_SECOND = 40
@@ -21,6 +22,8 @@ class Budget:
     pixels_per_photo: int
     coarsest_pixels: int
     splats: int
+    photo_bytes: float = _MAX_PHOTO_BYTES
+    """Memory for the photos at full size, and as much again at the current size. The rest stream from disk."""
 
 
 def plan_budget(options: TrainingOptions, photo_count: int, speed: float, device_bytes: float | None) -> Budget:
@@ -30,6 +33,8 @@ def plan_budget(options: TrainingOptions, photo_count: int, speed: float, device
     memory = (options.memory_gb * 1e9 if options.memory_gb else psutil.virtual_memory().total / 2) - _PROGRAM_BYTES
     memory = min(memory, 0.8 * device_bytes) if device_bytes else memory
     splats = options.max_splats or _SPLATS_PER_ROOT_SECOND * core_seconds**0.5
-    pixels = min(_MAX_PIXELS, memory / 3 / _BYTES_PER_PIXEL / photo_count)
+    pixels = min(_MAX_PIXELS, _MAX_PIXELS_ON_DISK / photo_count)
     coarsest = _COARSEST_PIXELS_PER_ROOT_SECOND * max(core_seconds, 10) ** 0.5
-    return Budget(seconds, int(pixels), int(coarsest), int(min(splats, 2 / 3 * memory / _BYTES_PER_SPLAT)))
+    photo_bytes = min(memory / 6, _MAX_PHOTO_BYTES * max(1.0, speed / 2))
+    splats = min(splats, (memory - 2 * photo_bytes) / _BYTES_PER_SPLAT)
+    return Budget(seconds, int(pixels), int(coarsest), int(splats), photo_bytes)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from scenewright.core.arrays import Array, aligned_zeros
@@ -22,17 +23,20 @@ class PlanarPhoto(NamedTuple):
     """RGBA bytes (4, H, W), padded to whole tiles with transparent black."""
     covered: float
     """The number of pixels that count."""
+    weight: float
+    """Their mean weight."""
 
     @classmethod
     def of(cls, rgba: Array) -> "PlanarPhoto":
         height, width = rgba.shape[:2]
         planes = np.zeros((4, padded(height), padded(width)), np.uint8)
         planes[:, :height, :width] = rgba.transpose(2, 0, 1)
-        return cls(planes, float(np.count_nonzero(planes[3])) or 1.0)
+        covered = float(np.count_nonzero(planes[3])) or 1.0
+        return cls(planes, covered, cv2.sumElems(planes[3])[0] / 255 / covered)
 
 
 def compare(planes: Array, photo: PlanarPhoto, ssim_weight: float, d_planes: Array) -> tuple[float, float]:
-    """Mean L1 and SSIM. Writes the gradient of (1 - weight) L1 + weight (1 - SSIM) to `d_planes` (3, H, W)."""
+    """Weighted L1 and SSIM. Writes the gradient of (1 - weight) L1 + weight (1 - SSIM) to `d_planes` (3, H, W)."""
     sums = np.zeros((3 * _BANDS, 2))
     samples = 3 * photo.covered
     scratch = aligned_zeros(len(sums), _STATISTICS + _PARTIALS, _TAPS + 1, planes.shape[2] + 3 * LANES)
@@ -73,13 +77,13 @@ def _blur_down(scratch: Array, quantity: int, x: int, window: Array) -> Vec:
 
 @inlined
 def _pixels(planes: Array, photo: Array, channel: int, y: int, x: int) -> tuple[Vec, Vec, Vec]:
-    """Render and photo, both zero where the photo shows nothing, and whether it shows anything."""
+    """Render and photo, both zero where the photo shows nothing, and the photo's weight."""
     height, width = photo.shape[1:]
     if not 0 <= y < height:
         return full(0), full(0), full(0)
     at = (channel * height + y) * width + x
-    covered = where(load_bytes(photo, (3 * height + y) * width + x) > 0, 1, 0)
-    return load(planes, at) * covered, load_bytes(photo, at) * (covered * (1 / 255)), covered
+    weight = load_bytes(photo, (3 * height + y) * width + x) * (1 / 255)
+    return where(weight > 0, load(planes, at), 0), where(weight > 0, load_bytes(photo, at) * (1 / 255), 0), weight
 
 
 @kernel
@@ -110,12 +114,15 @@ def _compare(
                 luminance, luminance_norm = 2 * product + SSIM_C1, squares + SSIM_C1
                 structure = 2 * (_blur_down(scratch, 3, x, window) - product) + SSIM_C2
                 structure_norm = _blur_down(scratch, 2, x, window) - squares + SSIM_C2
-                scale = _pixels(planes, photo, channel, y - _RADIUS, x)[2] / (luminance_norm * structure_norm)
+                scale, weight = (
+                    1 / (luminance_norm * structure_norm),
+                    _pixels(planes, photo, channel, y - _RADIUS, x)[2],
+                )
                 ssim = luminance * structure * scale
-                ssim_sum += ssim
+                ssim_sum += weight * ssim
                 d_mean = mean_b * (structure - luminance) + mean_a * ssim * (luminance_norm - structure_norm)
                 for partial, value in enumerate((d_mean, -ssim * luminance_norm, luminance)):
-                    store(scratch, _row_at(scratch, _STATISTICS + partial, _TAPS) + x, 2 * scale * value)
+                    store(scratch, _row_at(scratch, _STATISTICS + partial, _TAPS) + x, 2 * weight * scale * value)
             _blur_across(scratch, range(_STATISTICS, _STATISTICS + _PARTIALS), y, width)
             if top <= y - _RADIUS < bottom:
                 sums[task, 1] += lane(totals((ssim_sum,)), 0)
@@ -123,12 +130,12 @@ def _compare(
                 continue
 
             for x in range(0, width, LANES):
-                a, b, covered = _pixels(planes, photo, channel, y - 2 * _RADIUS, x)
+                a, b, weight = _pixels(planes, photo, channel, y - 2 * _RADIUS, x)
                 d_ssim = _blur_down(scratch, _STATISTICS, x, window)
                 d_ssim += a * _blur_down(scratch, _STATISTICS + 1, x, window)
                 d_ssim += b * _blur_down(scratch, _STATISTICS + 2, x, window)
                 d_l1 = where(a > b, 1, where(a < b, -1, 0))
                 at = (channel * height + y - 2 * _RADIUS) * width + x
-                store(d_planes, at, covered * (weights[0] * d_l1 + weights[1] * d_ssim))
-                l1_sum += abs(a - b)
+                store(d_planes, at, where(weight > 0, weight * weights[0] * d_l1 + weights[1] * d_ssim, 0))
+                l1_sum += weight * abs(a - b)
             sums[task, 0] += lane(totals((l1_sum,)), 0)

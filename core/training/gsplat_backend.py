@@ -10,7 +10,9 @@ from scenewright.core.arrays import Array
 from scenewright.core.rendering.gsplat_renderer import rasterise
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.checkpoint import OptimiserState
+from scenewright.core.scene.splats import column_count
 from scenewright.core.training.backend import SSIM_C1, SSIM_C2, SSIM_WEIGHT, SSIM_WINDOW, Adam, StepResult
+from scenewright.core.training.steering import COLUMNS, Attributes, Drawing, Steering
 
 
 class GsplatBackend:
@@ -18,7 +20,7 @@ class GsplatBackend:
     speed = 150.0
 
     def __init__(self, device: str = "cuda") -> None:
-        self._device = torch.device(device)
+        self.device, self._device = device, torch.device(device)
         self.free_bytes: float | None = torch.cuda.mem_get_info()[0] if self._device.type == "cuda" else None
         self._window = self._tensor(SSIM_WINDOW)
 
@@ -34,12 +36,19 @@ class GsplatBackend:
     def prepare(self, rgba: Array) -> Tensor:
         return torch.tensor(rgba, device=self._device).permute(2, 0, 1)
 
-    def step(self, view: View, photo: object, adam: Adam) -> StepResult:
+    def step(self, view: View, photo: object, adam: Adam, steering: Steering | None = None) -> StepResult:
         values, first, second = (table[:, : len(adam.rates)] for table in self._tables)
         leaf, pose = values.detach().requires_grad_(), self._tensor(view.cam_from_world).requires_grad_()
-        planes, intermediates = rasterise(leaf, view.camera, pose, with_depth=False)
-        loss = self._loss(planes[:3], cast(Tensor, photo))
-        slope, d_matrix = torch.autograd.grad(loss, [leaf, pose])
+        splats, table = Attributes(lambda columns: leaf[:, columns]), leaf
+        if steering:
+            steering.pose(splats)
+        if splats.posed:
+            table = torch.cat([*(splats[name] for name in COLUMNS), leaf[:, column_count(0) :]], dim=1)
+        planes, intermediates = rasterise(table, view.camera, pose, with_depth=bool(steering))
+        colour, penalties = steering.judge(splats, Drawing(planes[:3], *planes[3:])) if steering else (planes[:3], [])
+        loss = self._loss(colour, cast(Tensor, photo))
+        torch.autograd.backward([loss, *penalties])
+        slope, d_matrix = cast(Tensor, leaf.grad), cast(Tensor, pose.grad)
 
         pull = intermediates["means2d"].absgrad[0].norm(dim=1, keepdim=True)
         seen = pull > 0
@@ -76,7 +85,7 @@ class GsplatBackend:
         ssim = (2 * product + SSIM_C1) * (2 * (mean_product - product) + SSIM_C2)
         ssim = ssim / ((squares + SSIM_C1) * (mean_squares - squares + SSIM_C2))
         errors: Tensor = (1 - SSIM_WEIGHT) * (a - b).abs() + SSIM_WEIGHT * (1 - ssim)
-        return (errors * covered).sum() / (3 * covered.sum()).clamp_min(1)
+        return (errors * (rgba[3] / 255)).sum() / (3 * covered.sum()).clamp_min(1)
 
     def _blur(self, planes: Tensor) -> Tensor:
         across = self._window.expand(len(planes), 1, 1, -1)

@@ -21,6 +21,15 @@ _LAST_RATE_SHARE = 0.2
 _BETA1, _BETA2 = 0.85, 0.99
 
 
+def densify_round(progress: float) -> int:
+    return min(_DENSIFY_ROUNDS, int(progress / _DENSIFY_UNTIL * _DENSIFY_ROUNDS))
+
+
+def grown_share(progress: float) -> float:
+    """How far the splat count has gone from the first to the budget's."""
+    return densify_round(progress) / _DENSIFY_ROUNDS
+
+
 @dataclass(frozen=True)
 class Schedule:
     budget: Budget
@@ -35,9 +44,6 @@ class Schedule:
         """Coarse to fine, doubling the pixels at each stage."""
         doublings = round(max(0.0, math.log2(self.pixels / self.budget.coarsest_pixels)))
         return math.sqrt(0.5 ** math.ceil(doublings * max(0.0, 1 - progress / _FULL_SIZE_FROM)))
-
-    def densify_round(self, progress: float) -> int:
-        return min(_DENSIFY_ROUNDS, int(progress / _DENSIFY_UNTIL * _DENSIFY_ROUNDS))
 
     def splat_target(self, densify_round: int) -> int:
         return self.first_splats + (self.budget.splats - self.first_splats) * densify_round // _DENSIFY_ROUNDS

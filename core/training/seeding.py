@@ -1,5 +1,7 @@
 """The splats that training starts from."""
 
+from collections.abc import Callable, Sequence
+
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,6 +10,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.geometry.ordering import morton_order
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splats import Splats
+from scenewright.core.training.training_set import TrainingSet
 
 _OPACITY = 0.3
 _RADIUS = 0.7  # of the spacing between points
@@ -22,15 +25,23 @@ _MAX_DIFFERENCE, _UNSEEN_DIFFERENCE = 40.0, 15.0  # grey levels
 
 
 def seed_splats(
-    points: Array, colours: Array, views: list[View], photos: list[Array], limit: int, degree: int
+    points: Array,
+    colours: Array,
+    data: TrainingSet,
+    limit: int,
+    degree: int,
+    unseeded: Sequence[Callable[[int], Array]] = (),
 ) -> Splats:
-    """One round splat per sparse point, and more wherever a photo shows something that has none, such as the sky."""
-    random = np.random.default_rng(0)
+    """One round splat per sparse point, and more wherever a photo shows something that has none, such as the sky.
+
+    Each of `unseeded` gives a mask for a view's index, of where to add none.
+    """
+    random, views = np.random.default_rng(0), data.views
     kept = random.permutation(len(points))[: limit * 3 // 4]
     points, colours = points[kept], colours[kept]
-    filler = _GapFiller(points, views, photos, random)
+    filler = _GapFiller(points, views, data.photos, random)
     for index in random.permutation(len(views))[:_MAX_FILLED_VIEWS]:
-        more_points, more_colours = filler.fill(index, points)
+        more_points, more_colours = filler.fill(index, points, [mask_of(index) for mask_of in unseeded])
         points, colours = np.concatenate([points, more_points]), np.concatenate([colours, more_colours])
     kept = random.permutation(len(points))[:limit]
     kept = kept[morton_order(points[kept])]
@@ -47,7 +58,7 @@ def distance_to_cameras(points: Array, views: list[View]) -> Array:
 
 
 class _GapFiller:
-    def __init__(self, sparse: Array, views: list[View], photos: list[Array], random: np.random.Generator) -> None:
+    def __init__(self, sparse: Array, views: list[View], photos: Sequence[Array], random: np.random.Generator) -> None:
         self._sparse_count, self._views, self._random = len(sparse), views, random
         size = _THUMBNAIL_PX, _THUMBNAIL_PX
         self._thumbnails = np.array([cv2.resize(photo, size, interpolation=cv2.INTER_AREA) for photo in photos])
@@ -57,7 +68,7 @@ class _GapFiller:
         )
         self._usual_depth = self._viewing_distance()
 
-    def fill(self, index: int, points: Array) -> tuple[Array, Array]:
+    def fill(self, index: int, points: Array, unseeded: list[Array]) -> tuple[Array, Array]:
         """Points and colours for the cells of a photo that none of `points`, the sparse ones first, falls in."""
         view = self._views[index]
         size = np.array([view.camera.width, view.camera.height])
@@ -68,7 +79,10 @@ class _GapFiller:
         empty[tuple((pixels[inside] / size * cells).astype(int).T)] = False
         places = (np.argwhere(empty) + self._random.uniform(0.2, 0.8, (empty.sum(), 2))) / cells
         rgba = self._thumbnails[index][tuple((places[:, ::-1] * _THUMBNAIL_PX).astype(int).T)]
-        gaps, colours = places[rgba[:, 3] > 127] * size, rgba[rgba[:, 3] > 127, :3]
+        wanted = rgba[:, 3] > 127
+        for mask in unseeded:
+            wanted &= mask[tuple((places[:, ::-1] * mask.shape).astype(int).T)] == 0
+        gaps, colours = places[wanted] * size, rgba[wanted, :3]
 
         known = np.flatnonzero(inside[: self._sparse_count])
         guesses = self._usual_depth * self._random.uniform(0.9, 1.1, len(gaps))

@@ -1,49 +1,33 @@
-"""The training loop, the same for every back end."""
+"""The training loop, the same for every back end and every kind of scene."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
-from scenewright.core.arrays import Array
 from scenewright.core.errors import Cancelled
 from scenewright.core.options import TrainingOptions
 from scenewright.core.progress import Reporter
 from scenewright.core.scene.camera import View
-from scenewright.core.scene.checkpoint import Checkpoint, OptimiserState
-from scenewright.core.scene.model import Model
-from scenewright.core.scene.splat_scene import LossSample, SplatPreview
+from scenewright.core.scene.checkpoint import Checkpoint
+from scenewright.core.scene.model import DEFAULT_UP, Model
+from scenewright.core.scene.splat_scene import LossSample, SplatPreview, SplatScene
 from scenewright.core.scene.splats import HARMONICS, Splats, column_count
 from scenewright.core.training.backend import Adam, Backend
 from scenewright.core.training.budget import Budget
 from scenewright.core.training.densification import densify
+from scenewright.core.training.parts import LossPart, Part, Shot
 from scenewright.core.training.pose_refinement import refined_pose
-from scenewright.core.training.schedule import Schedule
-from scenewright.core.training.seeding import distance_to_cameras, seed_splats
+from scenewright.core.training.schedule import Schedule, densify_round
+from scenewright.core.training.training_set import TrainingSet
+
+if TYPE_CHECKING:
+    from scenewright.core.training.steering import Steering
 
 _LOSS_SAMPLES = 200
 _MIN_STEPS_PER_ROUND = 10
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingSet:
-    """Pinhole views with their RGBA photos. Held-out photos never get here."""
-
-    views: list[View]
-    photos: list[Array]
-
-
-def first_checkpoint(model: Model, data: TrainingSet, budget: Budget, degree: int) -> Checkpoint:
-    splats = seed_splats(model.points, model.colours, data.views, data.photos, budget.splats // 2, degree)
-    return Checkpoint(
-        OptimiserState(splats.table, np.zeros_like(splats.table), np.zeros_like(splats.table)),
-        poses=np.array([view.cam_from_world for view in data.views]),
-        pose_moments=np.zeros((len(data.views), 3, 6)),
-        first_splats=len(splats),
-        distance=float(np.median(distance_to_cameras(splats.positions, data.views))),
-    )
 
 
 class _Chore:
@@ -60,47 +44,85 @@ class _Chore:
 
 
 class Trainer:
+    """The budget's seconds, or the options' steps, are those of the whole schedule, from progress 0 to 1."""
+
     def __init__(
-        self, backend: Backend, data: TrainingSet, start: Checkpoint, budget: Budget, options: TrainingOptions
+        self,
+        backend: Backend,
+        data: TrainingSet,
+        start: Checkpoint,
+        budget: Budget,
+        options: TrainingOptions,
+        parts: Sequence[Part] = (),
     ) -> None:
-        self._backend, self._data, self._budget, self._options = backend, data, budget, options
+        self._backend, self._data, self._budget, self._options, self._parts = backend, data, budget, options, parts
+        self._loss_parts = [part for part in parts if isinstance(part, LossPart)]
         pixels = float(np.median([view.camera.width * view.camera.height for view in data.views]))
         self._schedule = Schedule(budget, start.first_splats, pixels, options.degree, start.distance)
         backend.load(start.optimiser)
+        for part in parts:
+            if part.name in start.parts:
+                part.restore(start.parts[part.name])
         self._poses, self._pose_moments = start.poses.copy(), start.pose_moments.copy()
-        self._step, self._progress, self._losses = start.step, start.progress, list(start.losses)
+        self.steps, self.progress, self._losses = start.step, start.progress, list(start.losses)
         self._splat_count = len(start.optimiser.values)
-        self._round, self._round_step = self._schedule.densify_round(start.progress), start.step
+        self._round, self._round_step = densify_round(start.progress), start.step
         self._recent_losses: list[float] = []
         self._order: list[int] = []
-        self._scale = 0.0
+        self._scale = self._room = 0.0
         self._prepared: dict[int, object] = {}
+        self._is_warm = False
 
-    def run(self, reporter: Reporter, save: Callable[[Checkpoint], None], save_every_s: float = 15.0) -> Checkpoint:
-        """Train until the budget is used. `save` gets a checkpoint now and then, and one more on a cancel."""
-        reporter.progress("Preparing to train", 0.0)
-        self._warm_up()
-        chores = [_Chore(save_every_s, lambda: save(self.checkpoint()), first_after_s=save_every_s)]
+    def run(
+        self,
+        reporter: Reporter,
+        save: Callable[[Checkpoint], None] | None = None,
+        save_every_s: float = 15.0,
+        until: float = 1.0,
+    ) -> None:
+        """Train up to that progress. `save` gets a checkpoint now and then, and one more on a cancel."""
+        self._warm_up(reporter)
+        chores = [_Chore(save_every_s, lambda: save(self.checkpoint()), first_after_s=save_every_s)] if save else []
         if reporter.previews:
-            chores.append(_Chore(1.0, lambda: reporter.emit(SplatPreview(self._splats())), first_after_s=0.0))
-        began = time.monotonic() - self._progress * self._budget.seconds
+            chores.append(_Chore(1.0, lambda: reporter.emit(SplatPreview(self.scene())), first_after_s=0.0))
+        began, steps = time.monotonic() - self.progress * self._budget.seconds, self._options.steps
+        first_step = self.steps - round(self.progress * (steps or 0))
         try:
-            while self._progress < 1:
-                reporter.progress("Training", self._progress, f"step {self._step:,}, {self._splat_count:,} splats")
+            while self.progress < until:
+                reporter.progress("Training", self.progress, f"step {self.steps:,}, {self._splat_count:,} splats")
                 for chore in chores:
                     chore.do_if_due()
                 self._train_on_next_view()
                 self._densify_if_due()
-                elapsed_s, steps = time.monotonic() - began, self._options.steps
-                self._progress = min(1.0, self._step / steps if steps else elapsed_s / self._budget.seconds)
-                if self._progress * _LOSS_SAMPLES >= len(self._losses) + 1:
-                    self._losses.append((elapsed_s, float(np.mean(self._recent_losses))))
-                    self._recent_losses.clear()
-                    reporter.emit(LossSample(*self._losses[-1]))
+                elapsed_s = time.monotonic() - began
+                self.progress = min(
+                    1.0, (self.steps - first_step) / steps if steps else elapsed_s / self._budget.seconds
+                )
+                self._sample_loss(elapsed_s, reporter)
         except Cancelled:
-            save(self.checkpoint())
+            if save:
+                save(self.checkpoint())
             raise
-        return self.checkpoint()
+
+    def use(self, data: TrainingSet) -> None:
+        """Train on other views from now on. Those that stay, by name, keep their refined poses."""
+        old = {view.name: index for index, view in enumerate(self._data.views)}
+        poses, moments = np.array([view.cam_from_world for view in data.views]), np.zeros((len(data.views), 3, 6))
+        for index, view in enumerate(data.views):
+            if view.name in old and self._options.refine_poses:
+                poses[index], moments[index] = self._poses[old[view.name]], self._pose_moments[old[view.name]]
+        self._data, self._poses, self._pose_moments, self._order, self._scale = data, poses, moments, [], 0.0
+
+    def scene(self, model: Model | None = None) -> SplatScene:
+        """As it stands. With a model, it has that model's views, at their refined poses."""
+        scene = SplatScene(Splats(self._backend.values(column_count(self._options.degree))), DEFAULT_UP)
+        if model:
+            poses = {view.name: pose.copy() for view, pose in zip(self._data.views, self._poses, strict=True)}
+            views = [replace(view, cam_from_world=poses.get(view.name, view.cam_from_world)) for view in model.views]
+            scene = replace(scene, up=model.up, views=views, losses=list(self._losses))
+        for part in self._parts:
+            scene = part.attach(scene)
+        return scene
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(
@@ -109,48 +131,82 @@ class Trainer:
             self._pose_moments.copy(),
             self._schedule.first_splats,
             self._schedule.distance,
-            self._step,
-            self._progress,
+            self.steps,
+            self.progress,
             list(self._losses),
+            {part.name: part.state() for part in self._parts},
         )
 
-    def _splats(self) -> Splats:
-        return Splats(self._backend.values(column_count(self._options.degree)))
-
-    def _warm_up(self) -> None:
+    def _warm_up(self, reporter: Reporter) -> None:
         """A step that changes nothing, so that compiling kernels does not eat the budget."""
-        self._backend.step(*self._sample(0), Adam(np.zeros(column_count(0), np.float32), 1.0, 1.0))
-        self._backend.rebuild(np.arange(self._splat_count), self._backend.values(HARMONICS))
+        if not self._is_warm:
+            reporter.progress("Preparing to train", 0.0)
+            self._backend.step(*self._sample(0), Adam(np.zeros(column_count(0), np.float32), 1.0, 1.0))
+            self._backend.rebuild(np.arange(self._splat_count), self._backend.values(HARMONICS))
+            if self._loss_parts:
+                self._train_on_next_view()  # the parts' kernels, which cannot be run without effect
+            self._is_warm = True
 
     def _sample(self, index: int) -> tuple[View, object]:
-        scale = self._schedule.image_scale(self._progress)
+        scale = self._schedule.image_scale(self.progress)
         if scale != self._scale:
-            self._scale, self._prepared = scale, {}
+            self._scale, self._prepared, self._room = scale, {}, self._budget.photo_bytes
         view = self._data.views[index]
-        camera = view.camera.scaled(scale)
-        if index not in self._prepared:
-            rgba = cv2.resize(self._data.photos[index], (camera.width, camera.height), interpolation=cv2.INTER_AREA)
-            rgba[rgba[..., 3] < 255, 3] = 0
-            self._prepared[index] = self._backend.prepare(rgba)
-        return replace(view, camera=camera, cam_from_world=self._poses[index]), self._prepared[index]
+        view = replace(view, camera=view.camera.scaled(scale), cam_from_world=self._poses[index])
+        for part in self._parts:
+            view = part.place(view)
+        if index in self._prepared:
+            return view, self._prepared[index]
+        rgba = self._data.photo_for(index, view.camera)
+        photo, self._room = self._backend.prepare(rgba), self._room - rgba.nbytes
+        if self._room >= 0:  # views come in random order, so evicting would gain nothing
+            self._prepared[index] = photo
+        return view, photo
+
+    def _next_index(self) -> int:
+        if not self._order:
+            order = np.random.default_rng(self.steps).permutation(len(self._data.views)).tolist()
+            for part in self._parts:
+                order = part.order(order, self._data.views, self.progress)
+            self._order = order[::-1]
+        return self._order.pop()
+
+    def _steering(self, shot: Shot) -> "Steering | None":
+        if not self._loss_parts:
+            return None
+        from scenewright.core.training.steering import Steering
+
+        return Steering(self._loss_parts, shot)
 
     def _train_on_next_view(self) -> None:
-        if not self._order:
-            self._order = np.random.default_rng(self._step).permutation(len(self._data.views)).tolist()
-        index = self._order.pop()
-        loss, d_pose = self._backend.step(*self._sample(index), self._schedule.adam(self._progress, self._step))
+        index = self._next_index()
+        view, photo = self._sample(index)
+        shot, adam = Shot(view, self.progress, self.steps), self._schedule.adam(self.progress, self.steps)
+        loss, d_pose = self._backend.step(view, photo, adam, self._steering(shot))
         if self._options.refine_poses and self._round:
             self._poses[index] = refined_pose(
-                self._poses[index], d_pose, self._pose_moments[index], self._schedule.distance, self._progress
+                self._poses[index], d_pose, self._pose_moments[index], self._schedule.distance, self.progress
             )
+        for part in self._parts:
+            part.update(shot, d_pose)
         self._recent_losses.append(loss)
-        self._step += 1
+        self.steps += 1
+
+    def _sample_loss(self, elapsed_s: float, reporter: Reporter) -> None:
+        if self.progress * _LOSS_SAMPLES >= len(self._losses) + 1:
+            self._losses.append((elapsed_s, float(np.mean(self._recent_losses))))
+            self._recent_losses.clear()
+            reporter.emit(LossSample(*self._losses[-1]))
 
     def _densify_if_due(self) -> None:
-        due = self._schedule.densify_round(self._progress)
-        if due > self._round and self._step - self._round_step >= _MIN_STEPS_PER_ROUND:
-            self._round, self._round_step = due, self._step
-            target = self._schedule.splat_target(due)
-            parents, geometry = densify(self._backend.values(HARMONICS), self._backend.take_statistics(), target)
+        due = densify_round(self.progress)
+        if due > self._round and self.steps - self._round_step >= _MIN_STEPS_PER_ROUND:
+            self._round, self._round_step = due, self.steps
+            geometry, statistics = self._backend.values(HARMONICS), self._backend.take_statistics()
+            for part in self._parts:
+                part.weigh(geometry, statistics)
+            parents, geometry = densify(geometry, statistics, self._schedule.splat_target(due))
+            for part in self._parts:
+                part.follow(parents, geometry)
             self._backend.rebuild(parents, geometry)
             self._splat_count = len(parents)

@@ -1,0 +1,1 @@
+"""Moving scenes: clips on one clock, tracks across them, and the scaffold that carries the splats."""

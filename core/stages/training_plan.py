@@ -1,0 +1,115 @@
+"""Gathers a training job, and lets each planner add what the data call for."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+
+from scenewright.core.arrays import Array
+from scenewright.core.options import TrainingOptions
+from scenewright.core.progress import Reporter
+from scenewright.core.project.project import Project
+from scenewright.core.rendering.devices import use_gsplat
+from scenewright.core.rendering.lens import pinhole_for, undistort
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.model import Model
+from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.stages.loading import load_model, load_photo
+from scenewright.core.training.backend import Backend
+from scenewright.core.training.budget import Budget, plan_budget
+from scenewright.core.training.cpu_backend import CpuBackend
+from scenewright.core.training.parts import Part
+from scenewright.core.training.photo_store import PhotoStore
+from scenewright.core.training.split import split_views
+from scenewright.core.training.training_set import TrainingSet
+
+PLANNERS = ("lidar", "stereo", "rig", "altitudes", "ground", "sky", "looks", "motion")
+"""Modules of `stages/planners`, in the order in which their parts act. Each has `plan(job)`."""
+
+
+@dataclass
+class TrainingJob:
+    """Planners may replace any field, and append to the lists."""
+
+    project: Project
+    options: TrainingOptions
+    reporter: Reporter
+    backend: Backend
+    budget: Budget
+    model: Model
+    """Every view, held-out ones too, with real lenses. Its points are the seeds."""
+    data: TrainingSet
+    held_out: frozenset[str]
+    scene: SplatScene | None = None
+    """A finished scene that is to be trained on. Parts start from what it holds, and nothing is seeded."""
+    parts: list[Part] = field(default_factory=list)
+    unseeded: list[Callable[[int], Array]] = field(default_factory=list)
+    """Given a training view's index, a mask of any size. Seeding fills no gaps where it is true."""
+
+    def tag(self, tagged: Callable[[list[View]], list[View]]) -> None:
+        """Give the views their times or looks."""
+        self.model = replace(self.model, views=tagged(self.model.views))
+        tags = {view.name: view for view in self.model.views}
+        views = [replace(view, time_s=tags[view.name].time_s, look=tags[view.name].look) for view in self.data.views]
+        self.data = replace(self.data, views=views)
+
+
+def plan_training(
+    project: Project, options: TrainingOptions, reporter: Reporter, scene: SplatScene | None = None
+) -> TrainingJob:
+    model = load_model(project, options.model)
+    model = replace(model, views=scene.views) if scene else model
+    views, held_out = split_views(model.views, options, project.excluded_names())
+    job = gather(project, options, reporter, model, views, frozenset(view.name for view in held_out))
+    job.scene = scene
+    return planned(job)
+
+
+def gather(
+    project: Project,
+    options: TrainingOptions,
+    reporter: Reporter,
+    model: Model,
+    views: list[View],
+    held_out: frozenset[str],
+) -> TrainingJob:
+    """A job with no parts yet, on those views of the model."""
+    backend = choose_backend(options, reporter)
+    budget = plan_budget(options, len(views), backend.speed, backend.free_bytes)
+    data = _training_set(project, views, budget, reporter)
+    return TrainingJob(project, options, reporter, backend, budget, model, data, held_out)
+
+
+def planned(job: TrainingJob) -> TrainingJob:
+    for name in PLANNERS:
+        try:
+            planner = import_module(f"scenewright.core.stages.planners.{name}")
+        except ModuleNotFoundError as error:  # TEMPORARY
+            if error.name != f"scenewright.core.stages.planners.{name}":
+                raise
+            continue
+        planner.plan(job)
+    return job
+
+
+def choose_backend(options: TrainingOptions, reporter: Reporter) -> Backend:
+    if not use_gsplat(options.device, reporter):
+        return CpuBackend()
+    from scenewright.core.training.gsplat_backend import GsplatBackend
+
+    return GsplatBackend()
+
+
+def _training_set(project: Project, views: list[View], budget: Budget, reporter: Reporter) -> TrainingSet:
+    def load(view: View) -> tuple[View, Array]:
+        shrinking = math.sqrt(budget.pixels_per_photo / (view.camera.width * view.camera.height))
+        camera = view.camera.scaled(min(1.0, shrinking))
+        rgba = undistort(load_photo(project, view.name, camera), camera)
+        rgba[rgba[..., 3] < 255, 3] = 0
+        return replace(view, camera=pinhole_for(camera)), rgba
+
+    pinholes, photos = [], PhotoStore(budget.photo_bytes, project.results)
+    for view, photo in reporter.map("Loading photos", load, views):
+        pinholes.append(view)
+        photos.append(photo)
+    return TrainingSet(pinholes, photos)
