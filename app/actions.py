@@ -23,7 +23,14 @@ class Action:
 
 
 def actions_of(window: "MainWindow") -> list[Action]:
-    files, view, document, jobs = window.files, window.viewport, window.session.document, window.session.jobs
+    session, files, view = window.session, window.files, window.viewport
+    document, jobs = session.document, session.jobs
+
+    def leave() -> None:
+        if session.presenting:
+            session.present(False)
+        else:
+            session.selection.select_photo(None)
 
     def idle_with(part: Callable[[], object]) -> Callable[[], object]:
         return lambda: part() and not jobs.running
@@ -77,8 +84,9 @@ def actions_of(window: "MainWindow") -> list[Action]:
         ),
         Action("&View", "Previous photo", partial(view.step_photo, -1), "[", enabled=view.isVisible),
         Action("&View", "Next photo", partial(view.step_photo, 1), "]", enabled=view.isVisible),
+        Action("&View", "Leave photo or full screen", leave, "Esc", enabled=view.isVisible),
         Action(
-            "&View", "Leave photo", partial(window.session.selection.select_photo, None), "Esc", enabled=view.isVisible
+            "&View", "Full screen", lambda: session.present(not session.presenting), "F11", "fullscreen", view.isVisible
         ),
         Action("&View", "History", window.show_history, "Ctrl+H", "history", lambda: document.project, checked=False),
         Action("&View", "Light theme", window.set_light_theme, checked=window.settings.theme == "light"),

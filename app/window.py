@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QSizePolicy, QSpl
 from scenewright.app.actions import Action, actions_of
 from scenewright.app.files import Files
 from scenewright.app.settings import Settings
-from scenewright.app.workspaces import HISTORY, SCENE, WORKSPACES, Workspace, make_panel
+from scenewright.app.workspaces import FILE_SCENE, HISTORY, SCENE, WORKSPACES, Workspace, make_panel
 from scenewright.widgets.common.controls import column, label
 from scenewright.widgets.common.job_strip import JobStrip
 from scenewright.widgets.common.message_bar import MessageBar
 from scenewright.widgets.common.theme import apply_theme, icon
 from scenewright.widgets.panels.welcome.page import WelcomePage
 from scenewright.widgets.state.session import Session
-from scenewright.widgets.viewport.viewport import Viewport
+from scenewright.widgets.viewport.player import Player
 
 
 class MainWindow(QMainWindow):
@@ -26,7 +26,8 @@ class MainWindow(QMainWindow):
         self.settings, self.session = Settings(), Session()
         apply_theme(self.settings.theme)
         self.files = Files(self, self.session, self.settings)
-        self.viewport, self.messages, self.job_strip = Viewport(self.session), MessageBar(), JobStrip(self.session.jobs)
+        self.player, self.messages, self.job_strip = Player(self.session), MessageBar(), JobStrip(self.session.jobs)
+        self.viewport = self.player.viewport
         self.panels: dict[str, QWidget] = {}
         self._docks: dict[str, QDockWidget] = {}
         self._centre: QWidget | None = None
@@ -40,6 +41,7 @@ class MainWindow(QMainWindow):
         self.session.noticed.connect(self.messages.notice)
         self.session.failed.connect(self.messages.error)
         self.session.workspace_wanted.connect(self.show_workspace)
+        self.session.presenting_changed.connect(self._present)
         for signal in document.project_changed, jobs.started, jobs.finished:
             signal.connect(self._arrange)
         document.decisions_changed.connect(self._enable_actions)
@@ -52,7 +54,7 @@ class MainWindow(QMainWindow):
             self.files.choose_folder, self.files.open_demo, lambda path: self.files.open_paths([path])
         )
         self._splitter, self._pages = QSplitter(childrenCollapsible=False), QStackedWidget()
-        self._splitter.addWidget(self.viewport)
+        self._splitter.addWidget(self.player)
         self._pages.addWidget(self._welcome)
         self._pages.addWidget(self._splitter)
         layout = column(self.messages, self._pages)
@@ -73,8 +75,9 @@ class MainWindow(QMainWindow):
         self._tabs = QActionGroup(self)
         for number, workspace in enumerate(WORKSPACES, 1):
             tab = QAction(icon(workspace.icon), workspace.title, self._tabs, checkable=True)
-            tab.setShortcut(f"Ctrl+{number}")
-            tab.setToolTip(f"{workspace.title} (Ctrl+{number})")
+            keys = f"Ctrl+{'Alt+' * (number > 10)}{number % 10}"
+            tab.setShortcut(keys)
+            tab.setToolTip(f"{workspace.title} ({keys})")
             self._toolbar.addAction(tab)
         self._tabs.triggered.connect(lambda tab: self.show_workspace(tab.text()))
         spacer = QWidget()
@@ -87,6 +90,7 @@ class MainWindow(QMainWindow):
             menus[action.menu] = menus.get(action.menu) or self.menuBar().addMenu(action.menu)
             item = menus[action.menu].addAction(action.text)
             item.setShortcut(action.shortcut)
+            self.addAction(item)  # a hidden menu's shortcuts are dead
             if action.checked is None:
                 item.triggered.connect(lambda _=False, run=action.run: run())
             else:
@@ -114,24 +118,35 @@ class MainWindow(QMainWindow):
         self.settings.theme = "light" if light else "dark"
         apply_theme(self.settings.theme)
 
+    def _present(self, presenting: bool) -> None:
+        others = self.windowState() & ~Qt.WindowState.WindowFullScreen
+        self.setWindowState(others | Qt.WindowState.WindowFullScreen if presenting else others)
+        for bar in self.menuBar(), self.statusBar():
+            bar.setVisible(not presenting)
+        self.messages.dismiss()
+        self._arrange()
+        self.viewport.setFocus()
+
     def _arrange(self) -> None:
-        document = self.session.document
+        document, presenting = self.session.document, self.session.presenting
         is_open = bool(document.path) and bool(
             document.project or document.scene or document.loading or self.session.jobs.running
         )
         self.setWindowTitle(f"{document.path.name} — Scenewright" if document.path and is_open else "Scenewright")
         self._pages.setCurrentWidget(self._splitter if is_open else self._welcome)
-        self._toolbar.setVisible(is_open)
+        self._toolbar.setVisible(is_open and not presenting)
         if not is_open:
             self._welcome.show_recent(self.settings.recent())
-        self._show_panels(self._workspace if document.project else Workspace(SCENE.title, SCENE.icon))
+        usable = not presenting and (document.project or (document.scene and not self._workspace.needs_project))
+        self._show_panels(self._workspace if usable else FILE_SCENE)
         self._enable_actions()
 
     def _show_panels(self, workspace: Workspace) -> None:
-        for tab in self._tabs.actions():
-            tab.setChecked(tab.text() == workspace.title)
-            tab.setEnabled(self.session.document.project is not None or tab.isChecked())
-        docks = workspace.docks | (HISTORY if self._history_shown and self.session.document.project else {})
+        project = self.session.document.project
+        for tab, each in zip(self._tabs.actions(), WORKSPACES, strict=True):
+            tab.setChecked(each.title == workspace.title)
+            tab.setEnabled(project is not None or each is SCENE or not each.needs_project)
+        docks = workspace.docks | (HISTORY if self._history_shown and project and workspace is not FILE_SCENE else {})
         for title, dock in self._docks.items():
             dock.setVisible(title in docks and dock.isVisibleTo(self))
         self._show_centre(workspace)
@@ -143,7 +158,7 @@ class MainWindow(QMainWindow):
                 self.addDockWidget(area, dock)
                 self.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
             self._docks[title].show()
-        self.viewport.set_inspecting(workspace.title != SCENE.title)
+        self.viewport.set_inspecting(not workspace.shows_splats)
 
     def _show_centre(self, workspace: Workspace) -> None:
         """What leaves is hidden before anything is shown, or the window would grow to hold both."""
@@ -153,7 +168,7 @@ class MainWindow(QMainWindow):
         if self._centre:
             self._centre.hide()
         self._centre = centre
-        self.viewport.setVisible(workspace.viewport_share > 0)
+        self.player.setVisible(workspace.viewport_share > 0)
         if centre:
             self._splitter.insertWidget(0, centre)
             centre.show()

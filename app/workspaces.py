@@ -20,6 +20,9 @@ class Workspace:
     viewport_share: float = 1.0
     docks: dict[str, tuple[str, Qt.DockWidgetArea, int]] = field(default_factory=dict)
     """By title: panel, side and width."""
+    shows_splats: bool = False
+    """Else the viewport shows cameras and points, to inspect."""
+    needs_project: bool = True
 
 
 _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
@@ -28,7 +31,10 @@ SCENE = Workspace(
     "Scene",
     "cube-outline",
     docks={"Photos": ("photos.panel:PhotosPanel", _LEFT, 230), "Build": ("build.panel:BuildPanel", _RIGHT, 310)},
+    shows_splats=True,
 )
+FILE_SCENE = Workspace(SCENE.title, SCENE.icon, shows_splats=True, needs_project=False)
+"""In its place for a splat file."""
 HISTORY = {"History": ("history.panel:HistoryPanel", _RIGHT, 300)}
 """A dock that can be shown in any workspace."""
 WORKSPACES = [
