@@ -1,0 +1,30 @@
+"""Sets the one trainer up for a moving scene."""
+
+from dataclasses import replace
+
+from scenewright.core.dynamic.camera_colour import CameraColour
+from scenewright.core.dynamic.scaffold_part import Recipe, ScaffoldPart
+from scenewright.core.dynamic.sketch import Sketch
+from scenewright.core.dynamic.streams import Stream
+from scenewright.core.training.budget import Budget
+from scenewright.core.training.parts import Part
+
+DEGREE = 0
+"""With so few cameras, colour that changes with the view would explain away wrong shapes."""
+_GROWTH = 1.3
+
+
+def cameras_by_view(streams: list[Stream]) -> dict[str, int]:
+    return {view.name: camera for camera, stream in enumerate(streams) for view in stream.views}
+
+
+def assembled(
+    sketch: Sketch, streams: list[Stream], budget: Budget, device: str, recipe: Recipe | None = None
+) -> tuple[list[Part], Budget]:
+    """The seeds are dense already, and a few cameras cannot pin down many more splats."""
+    sketch, cameras = sketch.thinned(int(budget.splats / _GROWTH)), cameras_by_view(streams)
+    parts = [
+        ScaffoldPart(sketch, cameras, device, recipe or Recipe()),
+        CameraColour(cameras, sketch.guides.gains, device),
+    ]
+    return [*parts], replace(budget, splats=int(_GROWTH * len(sketch.splats)))
