@@ -75,3 +75,7 @@ def shared_span(clips: Sequence[Clip]) -> tuple[float, float]:
     """From when two cameras are first filming until two last are. Of a lone clip, all of it."""
     starts, ends = (sorted(float(clip.times_s[end]) for clip in clips) for end in (0, -1))
     return starts[min(1, len(clips) - 1)], ends[max(-2, -len(clips))]
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

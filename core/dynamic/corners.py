@@ -57,7 +57,7 @@ def follow_corners(pictures: Iterable[Array], grain_px: float, rate_hz: float) -
     for frame, picture in enumerate(pictures):
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         if before is not None and len(ids):
-            places, kept = _carried(before, grey, places)
+            places, kept = carried(before, grey, places)
             ids, places = ids[kept], places[kept]
         if frame % _RENEW_EVERY == 0:
             fresh = _fresh(grey, places)
@@ -71,7 +71,8 @@ def follow_corners(pictures: Iterable[Array], grain_px: float, rate_hz: float) -
     return _sorted_out(replace(corners, camera_is_fixed=_is_fixed(corners, rate_hz)), rate_hz)
 
 
-def _carried(before: Array, grey: Array, places: Array) -> tuple[Array, Array]:
+def carried(before: Array, grey: Array, places: Array) -> tuple[Array, Array]:
+    """Where float32 places in one grey picture are in the next, and which of them can be believed."""
     there, found, _ = cv2.calcOpticalFlowPyrLK(before, grey, places, None, **_KLT)  # type: ignore[call-overload]
     back, returned, _ = cv2.calcOpticalFlowPyrLK(grey, before, there, None, **_KLT)  # type: ignore[call-overload]
     inside = ((there > 3) & (there < np.subtract(grey.shape[::-1], 4))).all(axis=1)

@@ -9,6 +9,8 @@ from scenewright.core.errors import InputError
 from scenewright.core.options import CalibrationOptions, Matcher
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project, Status
+from scenewright.core.stages.clips import is_event
+from scenewright.core.stages.event import set_event
 from scenewright.core.stages.summaries import CalibrationSummary, MatcherComparison
 
 if TYPE_CHECKING:
@@ -18,20 +20,33 @@ _MAX_ALL_PAIRS = 1500  # photos
 
 
 def calibrate(
-    project: Path | str, options: CalibrationOptions | None = None, *, redo: bool = False, reporter: Reporter = SILENT
+    project: Path | str,
+    options: CalibrationOptions | None = None,
+    *,
+    dynamic: bool | None = None,
+    redo: bool = False,
+    reporter: Reporter = SILENT,
 ) -> CalibrationSummary:
     """Solve the cameras, by default with the options last used. After an edit, what still holds is built on.
 
     A current result is returned as it is, and so are imported poses until they are curated. `redo` solves afresh.
     GPS places a solved model on the earth, and an accepted alignment is applied again.
+    `dynamic` says whether the clips show one event, of which every frame is placed and timed; by default, as before.
     """
+    if dynamic is not None:
+        set_event(project, dynamic, reporter)
     with Project.writing(Path(project)) as opened:
         options = options or opened.calibration_options()
         unchanged = options == opened.calibration_options()
         if opened.alignment_accepted and not opened.unaligned_calibration() and unchanged and not redo:
             return _with_warning(_aligned(opened, reporter), reporter)  # it is made of blocks alone
         summary = _unaligned(opened, options, unchanged, redo, reporter)
-        return _with_warning(_aligned(opened, reporter) if opened.alignment_accepted else summary, reporter)
+        summary = _aligned(opened, reporter) if opened.alignment_accepted else summary
+        if is_event(opened):
+            from scenewright.core.stages.sync import synchronise
+
+            synchronise(opened, reporter)
+        return _with_warning(summary, reporter)
 
 
 def _unaligned(
@@ -46,6 +61,10 @@ def _unaligned(
     if not redo and imported and not solved and not project.is_curated:
         reporter.notice("Keeping the imported poses. To solve them afresh: Calibrate now, or `calibrate --redo`.")
         return solving.review_imported(project, imported, options, reporter)
+    if is_event(project):
+        from scenewright.core.stages.event_solving import solve_event
+
+        return solve_event(project, options, reporter)
     return _publish(project, solving.solve(project, options, reporter, unchanged and not redo), reporter)
 
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from scenewright.core.arrays import Array
 from scenewright.core.capture.media import Media
 from scenewright.core.dynamic.clips import FOLDER_RATE_HZ, Clip, find_clips
+from scenewright.core.errors import InputError
 from scenewright.core.project.decisions import Topic
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import Slot
 from scenewright.core.scene.camera import View
 
+MAX_CLIPS = 64
 EVENT, EVENT_KEY = Topic("calibration/event", bool), "all"
 """The project's clips show one event, so every frame counts and what moves must not steer the calibration."""
 RATE = Topic("calibration/clip-rate", float)
@@ -38,14 +40,23 @@ def sync_slot(project: Project) -> Slot:
 
 
 def own_clips(project: Project) -> list[Clip]:
-    """Each on its own clock."""
-    rates = project.decisions.of(RATE)
+    """Each on its own clock. One whose frames are all excluded is left out."""
+    rates, excluded = project.decisions.of(RATE), project.excluded_names()
     return [
         replace(clip, own_times_s=clip.own_times_s * FOLDER_RATE_HZ / rates[clip.key])
         if clip.key in rates and not clip.is_video
         else clip
         for clip in find_clips(project.photos, project.folders)
+        if not excluded.issuperset(photo.name for photo in clip.frames)
     ]
+
+
+def required_clips(project: Project) -> list[Clip]:
+    if not (clips := own_clips(project)):
+        raise InputError(f"{project.path}: has no clips; import a video or a folder of numbered frames for each camera")
+    if len(clips) > MAX_CLIPS:
+        raise InputError(f"{project.path}: has {len(clips):,} clips, and an event is limited to {MAX_CLIPS}")
+    return clips
 
 
 def clips_of(project: Project) -> list[Clip]:

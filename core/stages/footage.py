@@ -25,6 +25,7 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.slots import key_of
 from scenewright.core.scene.masks import MaskKind
 from scenewright.core.scene.photo import Photo
+from scenewright.core.stages.clips import is_event
 
 CAPTURE_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {TELEMETRY_SUFFIX}
 _SAMPLED_BYTES = 1 << 20
@@ -34,6 +35,7 @@ class Footage:
     """Adds to a catalogue. `changes` are fields of `CaptureOptions`; the others stay as each file last had them."""
 
     def __init__(self, project: Project, catalogue: Catalogue, changes: dict[str, Any], reporter: Reporter) -> None:
+        changes = changes | {"change": changes.get("change") or 0} if is_event(project) else changes
         self._project, self._catalogue, self._changes, self._reporter = project, catalogue, changes, reporter
         self._options, self.media = CaptureOptions().but(changes), Media(project)
         self._cuts = {cut.origin.id: cut for cut in self.media.cuts().values()}
@@ -47,7 +49,7 @@ class Footage:
         stills = [file for file in files if _suffix(file) in PHOTO_SUFFIXES]
         photos = self._catalogue.inspect(folder, stills, self._reporter)
         flat, panoramas = self._sorted(folder, photos)
-        used = bool(flat and self._catalogue.add(folder, flat, self._reporter))
+        used = bool(flat and self._catalogue.add(folder, flat, self._reporter, keep_copies=self._options.change == 0))
         self._names |= {part for file in flat for part in _starts_of(file)}
         origins = [self._origin(folder, photo.file, photo.digest) for photo in panoramas]
         used |= self._cut(list(filter(None, origins)))
