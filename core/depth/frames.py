@@ -46,7 +46,7 @@ class DepthMap:
 
 
 def pixel_transfer(view: View, other: View) -> Array:
-    """(3, 4). It takes (column, row, 1, 1 / depth) in `view` to (column, row, 1) in `other`, times their depth ratio."""
+    """(3, 4): (column, row, 1, 1 / depth) in `view` to (column, row, 1) in `other`, times the ratio of depths."""
     own, others = (each.camera.matrix - [[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]] for each in (view, other))
     relative = others @ (other.cam_from_world @ np.linalg.inv(view.cam_from_world))[:3]
     return np.column_stack([relative[:, :3] @ np.linalg.inv(own), relative[:, 3]]).astype(np.float32)

@@ -1,0 +1,35 @@
+"""Scores a survey's products against the synthetic flight that it was made from, by the files alone."""
+
+import numpy as np
+import rasterio
+from rasterio.windows import from_bounds
+
+from scenewright.core.synthetic.flight import ORIGIN
+
+
+def write_flight(flight, folder, frames=None, without_gps=()):
+    for number in range(len(flight.views)) if frames is None else frames:
+        flight.write_photo(number, folder, gps=number not in without_gps)
+    return folder
+
+
+def on_map(flight, points):
+    """Where a perfect survey would put the terrain's points (N, 2 or 3): off by the error common to all of GPS."""
+    return points + (ORIGIN + flight.common_gps_error)[: np.shape(points)[-1]]
+
+
+def heights_at(folder, places):
+    with rasterio.open(folder / "dsm.tif") as surface:
+        return np.array([np.ma.filled(each, np.nan)[0] for each in surface.sample(places[:, :2], masked=True)], float)
+
+
+def check_point_errors(flight, folder):
+    """(N, 3): the painted targets as the orthophoto and the surface model have them, less the truth."""
+    true, found = on_map(flight, flight.terrain.check_points), []
+    with rasterio.open(folder / "ortho.tif") as photo:
+        for x, y, _ in true:
+            window = from_bounds(x - 4, y - 4, x + 4, y + 4, photo.transform).round_offsets().round_lengths()
+            red, green, blue = photo.read((1, 2, 3), window=window).astype(float)
+            rows, columns = np.nonzero(np.minimum(red, blue) - green > 100)
+            found.append(photo.window_transform(window) * (columns.mean() + 0.5, rows.mean() + 0.5))
+    return np.column_stack([found, heights_at(folder, np.array(found))]) - true
