@@ -1,0 +1,1 @@
+"""Scores of renders against held-out photos."""

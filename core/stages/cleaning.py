@@ -1,0 +1,69 @@
+"""Stored splats with their clean-up applied."""
+
+import zlib
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.cleanup.cleaner import Cleaner
+from scenewright.core.cleanup.steps import Strength
+from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.decisions import Decisions
+from scenewright.core.project.project import Project
+from scenewright.core.project.slots import key_of
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.stages.captured import training_views
+from scenewright.core.stages.studio import Studio, file_decisions
+
+
+def cleaned(project: Project, stored: SplatScene) -> SplatScene:
+    return after_clean_up(cleaner_for(stored, project), project.decisions, project)
+
+
+def as_edited(file: Path, stored: SplatScene) -> SplatScene:
+    """A splat file's scene as the window shows it."""
+    return after_clean_up(cleaner_for(stored, None), file_decisions(file), None)
+
+
+def after_clean_up(cleaner: Cleaner, decisions: Decisions, project: Project | None) -> SplatScene:
+    return cleaner.scene_after(list(Studio(cleaner.stored, decisions, project).steps().values()))
+
+
+def cleaner_for(stored: SplatScene, project: Project | None, reporter: Reporter = SILENT) -> Cleaner:
+    return Cleaner(stored, partial(_floaters, stored, project, reporter))
+
+
+def _floaters(stored: SplatScene, project: Project | None, reporter: Reporter, strength: Strength) -> Array:
+    """A project keeps them, since finding them draws the training views three times."""
+    if not project:
+        return _found(stored, None, strength, reporter)
+    # Opacities tell one training from another, and stay the same when the scene is re-aligned.
+    digest = key_of(zlib.crc32(stored.splats.logit_opacities.tobytes()), len(stored.splats))
+    file = project.results / "floaters" / f"{digest}-{strength}.bits"
+    if file.exists() and len(bits := np.fromfile(file, np.uint8)) == -(-len(stored.splats) // 8):
+        return np.unpackbits(bits, count=len(stored.splats)).view(bool)
+    floaters = _found(stored, project, strength, reporter)
+    with suppress(OSError):  # a project that cannot be written to still opens
+        for other in set(file.parent.glob("*.bits")) - set(file.parent.glob(f"{digest}-*")):
+            other.unlink()
+        write_atomically(file, np.packbits(floaters).tobytes())
+    return floaters
+
+
+def _found(stored: SplatScene, project: Project | None, strength: Strength, reporter: Reporter) -> Array:
+    from scenewright.core.cleanup.floaters import find_floaters
+    from scenewright.core.stages.loading import load_photo  # which imports this module
+
+    def photo_of(view: View) -> Array | None:
+        if project and view.name in project.photos_by_name:
+            with suppress(InputError):
+                return load_photo(project, view.name, view.camera)
+        return None
+
+    return find_floaters(stored, training_views(project, stored) if project else [], photo_of, strength, reporter)
