@@ -57,7 +57,9 @@ def read_kitti(folder: Path, notice: Callable[[str], None]) -> Drive:
 
 class _Calibration:
     def __init__(self, drive: Path, name: str) -> None:
-        self.path = next((each / name for each in (drive, drive.parent) if (each / name).is_file()), drive.parent / name)
+        self.path = next(
+            (each / name for each in (drive, drive.parent) if (each / name).is_file()), drive.parent / name
+        )
         if not self.path.is_file():
             raise InputError(f"{self.path}: is missing; unpack that day's KITTI calibration beside the drive")
         self._fields = {key.strip(): rest for key, _, rest in (line.partition(":") for line in _lines(self.path))}
@@ -90,7 +92,9 @@ def _seconds(stamps: Array, start: Array) -> Array:
 
 def _records(folder: Path, sensor: str, start: Array, suffixes: frozenset[str]) -> list[Record]:
     """Files that are missing are listed too, so that they can be named."""
-    found = {file.stem: file.name for file in sorted((folder / sensor).glob("data/*")) if file.suffix.lower() in suffixes}
+    found = {
+        file.stem: file.name for file in sorted((folder / sensor).glob("data/*")) if file.suffix.lower() in suffixes
+    }
     suffix = Path(min(found.values())).suffix if found else min(suffixes)
     records = [
         Record(time_s, f"{sensor}/data/{found.get(f'{frame:010d}', f'{frame:010d}{suffix}')}")

@@ -35,13 +35,21 @@ def grow_strokes(image: Array, painted: Array, spared: Array) -> Array:
     return spread(image, painted, spared if spared.any() else distances > 0.4 * distances.max())
 
 
-def propose_sky(image: Array, posed: tuple[Model, View] | None) -> Array:
-    """Smooth, blue or white, open to the top of the photo, and above the horizon where the pose is known."""
+def sky_coloured(image: Array) -> Array:
     red, green, blue = np.moveaxis(image.astype(int), 2, 0)
-    bright = (blue > 110) & (blue >= red - 8) & (blue >= green - 8) & ((blue > red + 15) | (blue > 190))
-    below = _elevations(image, *posed) < -_HORIZON_SLACK if posed else np.zeros_like(bright)
-    seeds = parts_touching(shrunk(bright & ~below & (texture(image) < _SMOOTH_LEVELS), 3), _rows(image) < 0.03)
-    return spread(image, seeds, below | shrunk(~bright, 2))
+    bright: Array = (blue > 110) & (blue >= red - 8) & (blue >= green - 8) & ((blue > red + 15) | (blue > 190))
+    return bright
+
+
+def sky_seeds(image: Array, below: Array) -> Array:
+    """Smooth, blue or white, open to the top of the photo, and not `below` the horizon."""
+    smooth = sky_coloured(image) & ~below & (texture(image) < _SMOOTH_LEVELS)
+    return parts_touching(shrunk(smooth, 3), _rows(image) < 0.03)
+
+
+def propose_sky(image: Array, posed: tuple[Model, View] | None) -> Array:
+    below = _elevations(image, *posed) < -_HORIZON_SLACK if posed else np.zeros(image.shape[:2], bool)
+    return spread(image, sky_seeds(image, below), below | shrunk(~sky_coloured(image), 2))
 
 
 def propose_ground(image: Array, posed: tuple[Model, View] | None) -> Array:

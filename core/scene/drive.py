@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from scenewright.core.arrays import Array
-from scenewright.core.geometry.trajectory import Trajectory
+from scenewright.core.geometry.trajectory import Trajectory, applied
 from scenewright.core.scene.camera import Camera
+
+OUTLASTS_S = 0.35
+"""A mover goes on for this long before its first sighting and after its last: a camera may see more than a LiDAR."""
 
 
 @dataclass(frozen=True)
@@ -72,3 +77,18 @@ class Mover:
     path: Trajectory
     """Of the box's centre, for as long as it was seen."""
     size: Array
+
+    def is_present(self, time_s: float) -> bool:
+        return bool(self.path.times_s[0] - OUTLASTS_S <= time_s <= self.path.times_s[-1] + OUTLASTS_S)
+
+    def pose_at(self, time_s: float) -> Array:
+        pose: Array = self.path.at(np.array([time_s]))[0]
+        return pose
+
+    def holds(self, points: Array, time_s: float, margin_m: float) -> Array:
+        """Which of the points are in its box at that time."""
+        if not self.is_present(time_s):
+            return np.zeros(len(points), bool)
+        in_box = applied(np.linalg.inv(self.pose_at(time_s)), points)
+        inside: Array = (np.abs(in_box) <= self.size / 2 + margin_m).all(axis=1)
+        return inside

@@ -24,6 +24,16 @@ class Sky:
         return replace(self, sky_from_world=self.sky_from_world @ similarity.rotation.T)
 
 
+@dataclass(frozen=True, eq=False)
+class SkyEvidence:
+    """Where one photo shows sky, as two small pictures of booleans."""
+
+    sure: Array
+    possible: Array
+    colour: Array | None
+    """The mean RGB of what is sure, from 0 to 1."""
+
+
 def panorama_directions(height: int) -> Array:
     """Unit vectors (H, 2H, 3) in the sky's frame, through the centres of a panorama's pixels."""
     polar, around = (np.mgrid[:height, : 2 * height] + 0.5) * np.pi / height

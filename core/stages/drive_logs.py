@@ -76,5 +76,7 @@ def _projected(poses: Array, crs: str) -> tuple[Array, str]:
         return poses, crs
     zone = utm_zone(*geodetic[0, :2])
     positions = converted(geodetic, WGS84, zone)
-    east = converted(geodetic + np.array([_STEP_DEG, 0, 0]), WGS84, zone) - positions  # a grid's north is not true north
+    east = (
+        converted(geodetic + np.array([_STEP_DEG, 0, 0]), WGS84, zone) - positions
+    )  # a grid's north is not true north
     return rigid(turns_about_z(np.arctan2(east[:, 1], east[:, 0])) @ poses[:, :3, :3], positions), zone

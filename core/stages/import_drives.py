@@ -154,5 +154,8 @@ def _fire_together(imported: ImportedDrive) -> bool:
     first = {record.frame: record for record in records}
     if any(Path(each.file).name != Path(first[each.frame].file).name for each in records):
         return False
-    own, others = (imported.drive.ego.at(np.array([each.time_s for each in some])) for some in (records, [first[each.frame] for each in records]))
+    own, others = (
+        imported.drive.ego.at(np.array([each.time_s for each in some]))
+        for some in (records, [first[each.frame] for each in records])
+    )
     return bool(np.linalg.norm(own[:, :3, 3] - others[:, :3, 3], axis=1).max() < _MAX_SKEW_M)

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.geometry.trajectory import rigid
 from scenewright.core.geometry.similarity import rotation_about
+from scenewright.core.geometry.trajectory import rigid
 from scenewright.core.kernels.jit import claimed, inlined, kernel, on_all_cores
 from scenewright.core.scene.camera import View
 from scenewright.core.synthetic import furniture, palette, plants
@@ -80,7 +80,11 @@ class Street:
         here = math.floor(view.centre[0] / _BLOCK_M)
         if not self._near or self._near[0] != here:
             blocks = [self._block(block) for block in self._blocks if abs(block - here) <= _SIGHT_BLOCKS]
-            self._near = here, np.concatenate([each[0] for each in blocks]), np.concatenate([each[1] for each in blocks])
+            self._near = (
+                here,
+                np.concatenate([each[0] for each in blocks]),
+                np.concatenate([each[1] for each in blocks]),
+            )
         _, corners, colours = self._near
         cars = {} if time_s is None else self.cars(time_s)
         poses = [pose for name, pose in cars.items() if name.startswith("moving")]

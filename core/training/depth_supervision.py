@@ -52,7 +52,8 @@ class DepthSupervision(LossPart):
         device = drawing.alpha.device
         columns, rows = torch.as_tensor(pixels[inside].T.astype(np.int64), device=device)
         measured, confidence = (
-            torch.as_tensor(each[inside].astype(np.float32), device=device) for each in (depths, samples.confidence[some])
+            torch.as_tensor(each[inside].astype(np.float32), device=device)
+            for each in (depths, samples.confidence[some])
         )
         alpha = drawing.alpha[rows, columns]
         errors = (drawing.depth[rows, columns] / measured - alpha).abs() + _COVER_WEIGHT * (1 - alpha)

@@ -1,0 +1,74 @@
+"""Drives: seeds and depth from LiDAR, and what to do about things that move."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.options import Use
+from scenewright.core.project.drives import drives_slot
+from scenewright.core.stages.training_plan import TrainingJob
+
+if TYPE_CHECKING:
+    from scenewright.core.stages.drive_evidence import DriveEvidence
+    from scenewright.core.stages.drive_frames import PlacedDrive
+
+DEPTH_PART = "LiDAR depth"
+
+
+def plan(job: TrainingJob) -> None:
+    if drives_slot(job.project).receipt():
+        from scenewright.core.stages.drive_frames import placed_drives
+
+        if drives := placed_drives(job.project, job.model.views):
+            _plan_drives(job, drives)
+
+
+def _plan_drives(job: TrainingJob, drives: "list[PlacedDrive]") -> None:
+    from scenewright.core.drives.sightings import Sightings
+    from scenewright.core.stages.drive_evidence import CutOut, DriveEvidence, flow_outlines, training_frames
+
+    wanted = bool(job.scene.motion) if job.scene else job.options.traffic is not Use.OFF
+    model_movers = wanted and not job.options.dynamic and len(drives) == 1  # several drives have several clocks
+    evidence, training = DriveEvidence(), {view.name for view in job.data.views}
+    for drive in job.reporter.track("Reading LiDAR", drives, len(drives)):
+        imported, frames = drive.imported, training_frames(drive, training, job.held_out)
+        sightings = Sightings(imported.folder(job.project), imported.drive, frames, job.reporter.notice)
+        evidence.add(drive, sightings, job.data, model_movers)
+        has_masks = any(record.mask for _, record in imported.photos.values())
+        if not (sightings.scans or imported.drive.boxes or has_masks):
+            evidence.hidden |= flow_outlines(drive, job.data, job.reporter)
+            job.reporter.notice("Traffic: there is no LiDAR, box or mask, so what moves is masked by optical flow.")
+    if not job.options.dynamic:
+        job.data = replace(job.data, photos=CutOut(job.data.photos, evidence.hidden.get))
+    if evidence.seeds and job.options.depth is not Use.OFF:
+        _add_depth(job, evidence)
+    if evidence.modelled and not job.scene:  # a finished scene's motion carries them
+        _add_traffic(job, drives[0], evidence)
+    if evidence.moving:
+        shown = f", and {len(evidence.modelled):,} shown again at their own times" * bool(evidence.modelled)
+        things = f"{evidence.moving:,} moving thing{'s' * (evidence.moving > 1)}"
+        job.reporter.notice(f"Traffic: {things} kept out of the street{shown}.")
+
+
+def _add_depth(job: TrainingJob, evidence: "DriveEvidence") -> None:
+    from scenewright.core.training.depth_supervision import DepthSamples, DepthSupervision
+
+    def samples_of(name: str) -> DepthSamples | None:
+        points: Array | None = evidence.depths.get(name)
+        return None if points is None else DepthSamples(points, np.ones(len(points), np.float32))
+
+    seeds = np.concatenate([np.column_stack([job.model.points, job.model.colours]), *evidence.seeds])
+    job.model = replace(job.model, points=seeds[:, :3], colours=seeds[:, 3:].astype(np.uint8))
+    job.parts.append(DepthSupervision(DEPTH_PART, samples_of))
+    job.reporter.notice(f"LiDAR: {evidence.sweeps:,} sweeps give the first splats and hold their depth.")
+
+
+def _add_traffic(job: TrainingJob, drive: "PlacedDrive", evidence: "DriveEvidence") -> None:
+    from scenewright.core.training.traffic import Traffic
+
+    times_s = {name: view.time_s or 0.0 for name, view in drive.logged.items()}
+    job.tag(lambda views: [replace(view, time_s=times_s.get(view.name)) for view in views])
+    span_s, metre = (min(times_s.values()), max(times_s.values())), drive.model_from_drive.scale
+    job.parts.append(Traffic(evidence.modelled, evidence.mover_seeds, span_s, metre, job.backend.device))

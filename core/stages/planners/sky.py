@@ -1,0 +1,54 @@
+"""The sky model: for drives, for projects with sky masks, and wherever the photos show blue sky."""
+
+import numpy as np
+
+from scenewright.core.masking.sky import is_blue_sky, sky_evidence
+from scenewright.core.options import Use
+from scenewright.core.project.drives import drives_slot
+from scenewright.core.project.masks import Masks
+from scenewright.core.rendering.lens import undistort
+from scenewright.core.scene.masks import MaskKind
+from scenewright.core.scene.sky import SkyEvidence
+from scenewright.core.stages.training_plan import TrainingJob
+
+_SAMPLED_PHOTOS, _MIN_SHARE = 16, 0.25
+_MIN_OPEN_SHARE = 0.003  # of a photo
+_MAX_POINTS, _MASK_PX = 20_000, 320
+
+
+def plan(job: TrainingJob) -> None:
+    start, count = job.scene and job.scene.sky, len(job.data.views)
+    if not start and (job.options.sky is Use.OFF or job.scene):
+        return
+    finder = _Finder(job)
+    if not start and job.options.sky is Use.AUTO:
+        sample = [finder.evidence(index) for index in range(0, count, 1 + count // _SAMPLED_PHOTOS)]
+        outdoors = finder.has_masks or drives_slot(job.project).receipt()
+        shows = [each.sure.mean() > _MIN_OPEN_SHARE if outdoors else is_blue_sky(each) for each in sample]
+        if np.mean(shows) < (1e-9 if outdoors else _MIN_SHARE):
+            return
+    from scenewright.core.training.sky import SkyPart
+
+    found = list(job.reporter.map("Finding the sky", finder.evidence, range(count)))
+    evidence = {view.name: each for view, each in zip(job.data.views, found, strict=True)}
+    job.parts.append(SkyPart(evidence, job.model.up, job.backend.device, start))
+    job.unseeded.append(lambda index: found[index].sure)
+    job.reporter.notice(f"Sky: seen in {sum(each.sure.any() for each in found):,} photos, and put behind the splats.")
+
+
+class _Finder:
+    def __init__(self, job: TrainingJob) -> None:
+        self._job, self._masks = job, Masks(job.project)
+        self._points = job.model.points[:: 1 + len(job.model.points) // _MAX_POINTS]
+        self._lenses = {view.name: view.camera for view in job.model.views}
+        photos = [job.project.photos_by_name[view.name] for view in job.data.views]
+        self._of_photos = [self._masks.of(photo, MaskKind.SKY) for photo in photos]
+        self.has_masks = any(self._of_photos)
+
+    def evidence(self, index: int) -> SkyEvidence:
+        view, masked = self._job.data.views[index], None
+        if mask := self._of_photos[index]:
+            lens = self._lenses[view.name].scaled(_MASK_PX / self._lenses[view.name].width)
+            covered = self._masks.covered([mask.picture], (lens.width, lens.height))
+            masked = undistort(np.dstack([covered * np.uint8(255)] * 3), lens)[..., 0] > 127
+        return sky_evidence(self._job.data.photos[index], view, self._job.model.up, self._points, masked)
