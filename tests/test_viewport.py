@@ -12,6 +12,8 @@ from scenewright.core.geometry.poses import look_at, unit
 from scenewright.core.rendering import flying
 from scenewright.core.rendering.picture import DEPTH_COLOURS, Picture
 from scenewright.core.scene.camera import Camera, View
+from scenewright.core.scene.model import DEFAULT_UP as UP
+from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.widgets.state.overlays import Marks
 from scenewright.widgets.viewport.frame import Frame
 from scenewright.widgets.viewport.navigation import Navigator
@@ -23,7 +25,7 @@ from tests import reference
 def draw(request, qtbot, monkeypatch):
     monkeypatch.setenv("SCENEWRIGHT_VIEWPORT", request.param)
     shown = []
-    surface = make_surface(shown.append)
+    surface = make_surface(shown.append, pytest.fail)
     qtbot.addWidget(surface.widget)
 
     def draw(frame):
@@ -42,14 +44,14 @@ def test_the_picture_matches_the_reference_as_scene_and_size_change(draw):
         splats, view = reference.random_scene(degree, count=400, degree=degree, size=size)
         true = Picture(reference.render(splats, view)).rgb
         assert true.std() > 30
-        assert reference.psnr(draw(Frame(view, splats, [])), true, 255) > 50
+        assert reference.psnr(draw(Frame(view, SplatScene(splats, UP), [])), true, 255) > 50
 
 
 def test_the_depth_view_matches_the_reference(draw):
     splats, view = reference.random_scene(0, count=400, size=(160, 100))
     true = Picture(reference.render(splats, view))
     shades = DEPTH_COLOURS[(1023 * true.depth / (true.depth + 3)).astype(int)] * true.alpha[..., None]
-    assert reference.psnr(draw(Frame(view, splats, [], depth_unit=3.0)), 255 * shades, 255) > 40
+    assert reference.psnr(draw(Frame(view, SplatScene(splats, UP), [], depth_unit=3.0)), 255 * shades, 255) > 40
 
 
 def test_marks_land_where_they_project_even_from_behind_the_camera(draw):
@@ -65,7 +67,7 @@ def test_marks_land_where_they_project_even_from_behind_the_camera(draw):
 def test_moving_frames_coarsen_when_late_and_stay_close_to_exact(monkeypatch):
     splats, view = reference.random_scene(0, count=3000, size=(640, 360))
     renderer = flying.FlyingRenderer()
-    renderer.set_splats(splats)
+    renderer.show(SplatScene(splats, UP))
     exact, is_exact = renderer.draw(view, moving=False)
     monkeypatch.setattr(flying, "_FRAME_S", 1e-9)
     frames = [renderer.draw(view, moving=True) for _ in range(4)]

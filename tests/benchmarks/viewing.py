@@ -75,7 +75,7 @@ def fly(viewport, seconds=5):
     mouse.stop()
     next_frame(viewport, lambda frame: not frame.moving)
     renderer = FlyingRenderer()
-    renderer.set_splats(samples[0][0].splats)
+    renderer.show(samples[0][0].scene)
     errors = [
         np.mean((renderer.draw(frame.view, False)[0][..., :3] - pixels[..., :3].astype(float)) ** 2)
         for frame, pixels in samples

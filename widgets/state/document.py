@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from scenewright.core.errors import InputError, describe
+from scenewright.core.formats.splats.packing import colours_of, to_bytes
 from scenewright.core.progress import Event
 from scenewright.core.scene.model import Calibration, Model, ModelPreview
 from scenewright.core.scene.splat_scene import LossSample, SplatPreview, SplatScene
@@ -15,11 +17,18 @@ from scenewright.core.scene.splats import Splats
 from scenewright.core.stages.summaries import StageFinished
 from scenewright.core.stages.worker import Outcome
 from scenewright.widgets.common.background import Background
+from scenewright.widgets.state.detail import DetailState
 
 if TYPE_CHECKING:  # the window is up before these load
+    from scenewright.core.cleanup.cleaner import Cleaner
+    from scenewright.core.formats.splats.sequences import SplatSequence
     from scenewright.core.project.decisions import Changes, Decisions
     from scenewright.core.project.project import Project
     from scenewright.widgets.state.loading import Loaded
+
+
+_CHANGING_SPLATS = ("training/blur", "cleanup/")  # splats from before a blur are not shown
+_POINTS_OF_A_FILE = 20_000
 
 
 class Document(QObject):
@@ -35,8 +44,11 @@ class Document(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self._loader = Background(self)
-        self._loader.failed.connect(self.failed)
+        self._loader, self._frame_reader = Background(self), Background(self, every_result=True)
+        self.levels = DetailState()
+        """Of `scene`, if it is too large to draw whole. A file's `scene` may then be only its outline."""
+        for part in self._loader, self._frame_reader, self.levels:
+            part.failed.connect(self.failed)
         self.path: Path | None = None
         self.next_note = ""
         self._clear()
@@ -45,8 +57,13 @@ class Document(QObject):
         self._loaded: Loaded | None = None
         self.project: Project | None = None
         self.calibration: Calibration | None = None
+        self.decisions: Decisions | None = None
+        """The project's, or those about a splat file."""
+        self.cleaner: Cleaner | None = None
         self.scene: SplatScene | None = None
-        self.model_number = 0
+        self.sequence: SplatSequence | None = None
+        """Of an open folder of frames, whose first is `scene`."""
+        self._frame = self.model_number = 0
         self.model: Model | None = None
         """The sub-model on show, or the preview of one that is being solved."""
         self.shown: SplatScene | None = None
@@ -66,7 +83,9 @@ class Document(QObject):
         """`path` may be a project that a job is about to make."""
         self.path = path
         self._loader.cancel()
+        self._frame_reader.cancel()
         self._clear()
+        self.levels.follow(None)
         for signal in self.opened, self.project_changed, self.model_changed, self.splats_changed, self.losses_changed:
             signal.emit()
         self.reload()
@@ -88,11 +107,27 @@ class Document(QObject):
         self.model_number = number
         self._show_stored()
 
+    def show_frame(self, number: int) -> None:
+        """Of a sequence, as soon as it has been read."""
+
+        def show(frame: SplatScene) -> None:
+            assert self.scene
+            self._show(None, replace(frame, up=self.scene.up))
+
+        if self.sequence and number != self._frame:
+            self._frame = number
+            self._frame_reader.request(partial(self.sequence.frame, number), show)
+
     def flip_up(self) -> None:
-        """For a splat file whose writer had other axes. It changes only how the file is shown."""
-        if self.scene:
-            self.scene = replace(self.scene, up=-self.scene.up)
-            self._show_stored()
+        """For a splat file whose writer had other axes. The file itself stays as it is."""
+        from scenewright.core.cleanup.steps import Level
+        from scenewright.core.scene.camera_path import vector
+        from scenewright.core.stages.studio import Studio
+
+        if (scene := self.scene) and self.cleaner:
+            self.decide(lambda decisions: Studio(scene, decisions, self.project).add_step(Level(vector(-scene.up))))
+        elif scene and self._loaded:
+            self._take(replace(self._loaded, scene=replace(scene, up=-scene.up)))
 
     def edit(self, label: str, changes: "Changes", note: str = "") -> bool:
         """Record a decision. It is on disk before anything shows it, and False is returned if it could not be."""
@@ -123,33 +158,36 @@ class Document(QObject):
 
     def decide(self, action: "Callable[[Decisions], object]") -> bool:
         """`edit`, for any action on the log."""
-        if not self.project:
+        if not (decisions := self.decisions):
             return False
-        edits = len(self.project.decisions.history)
+        edits = len(decisions.history)
         try:
-            self.project.decisions.next_note = self.next_note
-            action(self.project.decisions)
-            self.next_note = self.project.decisions.next_note
+            decisions.next_note = self.next_note
+            action(decisions)
+            self.next_note = decisions.next_note
         except (InputError, OSError) as error:
             self.failed.emit(f"Not saved. {describe(error)}")
             return False
         self.decisions_changed.emit()
-        touched = self.project.decisions.touched_since(edits)
-        if self.project.trained.receipt() and any(topic.startswith("training/blur") for topic in touched):
-            self.reload()  # splats from before a blur are not shown
+        has_splats = self.project.trained.receipt() if self.project else self.scene
+        if has_splats and any(topic.startswith(_CHANGING_SPLATS) for topic in decisions.touched_since(edits)):
+            self.reload()
         return True
 
     def _take(self, loaded: "Loaded") -> None:
         if loaded.calibration is not self.calibration or loaded.scene is not self.scene:
             self.model_number = (loaded.scene.model or 0) if loaded.scene else 0
+        if loaded.detail is not (self._loaded and self._loaded.detail):
+            self.levels.follow(loaded.detail)
+        self.sequence, self.decisions, self.cleaner = loaded.sequence, loaded.decisions, loaded.cleaner
         self._loaded, self.project, self.calibration, self.scene = (
             loaded,
             loaded.project,
             loaded.calibration,
             loaded.scene,
         )
-        if self.project:
-            self.project.decisions.refresh()  # edits made while it loaded
+        if self.decisions:
+            self.decisions.refresh()  # edits made while it loaded
         self.project_changed.emit()
         self.decisions_changed.emit()
         if not self._previewing:
@@ -162,7 +200,11 @@ class Document(QObject):
         scene = self.scene if self.scene and self.scene.model == self.model_number else None
         if model and scene and self.project and self.project.splats_fit_calibration():
             model = replace(model, views=scene.views)
+        elif scene and scene.views and not self.project:
+            model = _model_of(scene)
         self._show(model, scene)
+        number, self._frame = self._frame, 0
+        self.show_frame(number)
         self.losses = scene.losses if scene else []
         self.losses_changed.emit()
 
@@ -173,3 +215,11 @@ class Document(QObject):
             self.model_changed.emit()
         if new_splats:
             self.splats_changed.emit()
+
+
+def _model_of(scene: SplatScene) -> Model:
+    """The cameras that a file records, with some of its splats for points."""
+    sample = Splats(scene.splats.table[:: 1 + len(scene.splats) // _POINTS_OF_A_FILE])
+    return Model(
+        scene.views, sample.positions.astype(float), to_bytes(255 * colours_of(sample.harmonics[:, 0])), scene.up
+    )

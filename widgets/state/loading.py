@@ -3,16 +3,22 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from scenewright.core.cleanup.cleaner import Cleaner
 from scenewright.core.errors import InputError
-from scenewright.core.formats.splats.suffixes import is_splat_source
+from scenewright.core.formats.splats.files import read_splats
+from scenewright.core.formats.splats.sequences import SplatSequence
+from scenewright.core.formats.splats.suffixes import frame_files, is_splat_source
 from scenewright.core.geometry.ordering import morton_order
+from scenewright.core.project.decisions import Decisions
 from scenewright.core.project.layout import is_project
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import Receipt
 from scenewright.core.scene.model import Calibration
 from scenewright.core.scene.splat_scene import SplatScene
-from scenewright.core.scene.splats import Splats
+from scenewright.core.stages.cleaning import after_clean_up, cleaner_for
+from scenewright.core.stages.detail import Detail, file_detail, scene_detail
 from scenewright.core.stages.loading import load_calibration, load_scene, splats_may_leak
+from scenewright.core.stages.studio import file_decisions
 
 
 @dataclass(frozen=True)
@@ -23,29 +29,49 @@ class Loaded:
     receipts: tuple[Receipt | None, Receipt | None] = (None, None)
     problems: list[str] = field(default_factory=list)
     """Results that could not be read. The rest of the project still opens."""
+    decisions: Decisions | None = None
+    cleaner: Cleaner | None = None
+    """None for a scene that is not held whole."""
+    detail: Detail | None = None
+    sequence: SplatSequence | None = None
 
 
 def load(path: Path, before: Loaded | None) -> Loaded:
     if is_splat_source(path):
-        if before:
-            return before
-        scene = load_scene(path)
-        # Neighbours in memory make the rasteriser much faster, and training keeps them so; other tools do not.
-        ordered = Splats(scene.splats.table.take(morton_order(scene.splats.positions), axis=0))
-        return Loaded(scene=replace(scene, splats=ordered))
+        loaded, decisions = before or _load_file(path), file_decisions(path)
+        scene = after_clean_up(loaded.cleaner, decisions, None) if loaded.cleaner else loaded.scene
+        return replace(loaded, scene=scene, decisions=decisions)
     if not is_project(path):
         return Loaded()
     project, before = Project.open(path), before or Loaded()
     project.calibration_inputs()  # reads the decisions and hashes the photo list here, not on the UI thread
     solved, trained = (project.calibration() or [None])[0], project.trained.receipt()
-    loaded = Loaded(project, receipts=(solved, trained))
+    loaded = Loaded(project, receipts=(solved, trained), decisions=project.decisions)
     try:
         if solved:
             unchanged = before.calibration if solved == before.receipts[0] else None
             loaded = replace(loaded, calibration=unchanged or load_calibration(project))
         if solved and trained and not splats_may_leak(project):
-            same = before.scene if loaded.receipts == before.receipts else None
-            loaded = replace(loaded, scene=same or load_scene(path))
+            same = before.cleaner if loaded.receipts == before.receipts else None
+            cleaner = same or cleaner_for(load_scene(path), project)
+            scene = after_clean_up(cleaner, project.decisions, project)
+            detail = (
+                before.detail if before.scene and scene.splats is before.scene.splats else scene_detail(scene, project)
+            )
+            loaded = replace(loaded, scene=scene, cleaner=cleaner, detail=detail)
     except InputError as error:
         loaded.problems.append(str(error))
     return loaded
+
+
+def _load_file(path: Path) -> Loaded:
+    if frame_files(path):
+        sequence = SplatSequence(path)
+        return Loaded(scene=sequence.first, sequence=sequence)
+    if detail := file_detail(path):
+        return Loaded(scene=detail.outline, detail=detail)
+    scene = read_splats(path)
+    if detail := scene_detail(scene, path):
+        return Loaded(scene=scene, detail=detail)
+    # Neighbours in memory make the rasteriser much faster, and training keeps them so; other tools do not.
+    return Loaded(cleaner=cleaner_for(scene.rows(morton_order(scene.splats.positions)), None))

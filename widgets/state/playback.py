@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from scenewright.core.arrays import Array
 
-_TICK_MS = 8
+_TICK_MS = 15
 
 
 class Playback(QObject):
@@ -27,6 +27,8 @@ class Playback(QObject):
         self.look: float | None = None
         """A position along `look_names`; fractions blend. None unless the scene has looks."""
         self.speed, self.loops = 1.0, True
+        self.plays_when_ready = False
+        """Start as soon as there is something to play."""
         self._ticked_s = 0.0
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -51,12 +53,19 @@ class Playback(QObject):
             return
         self.frame_times_s, self.look_names = frame_times_s, look_names
         moves = len(frame_times_s) > 1
-        self.time_s = float(np.clip(self.time_s or -np.inf, *self.span_s)) if moves else None
+        self.time_s = float(np.clip(-np.inf if self.time_s is None else self.time_s, *self.span_s)) if moves else None
         self.look = min(self.look or 0.0, len(look_names) - 1.0) if look_names else None
         if not moves:
             self._timer.stop()
         self.state_changed.emit()
         self.changed.emit()
+        if moves and self.plays_when_ready:
+            self.plays_when_ready = False
+            self.set_playing(True)
+
+    def time_at(self, monotonic_s: float) -> float:
+        """Where playing will have got to. Any thread may ask."""
+        return (self.time_s or 0.0) + self.speed * (monotonic_s - self._ticked_s)
 
     def seek(self, time_s: float) -> None:
         if self.time_s is not None and (time_s := float(np.clip(time_s, *self.span_s))) != self.time_s:

@@ -8,8 +8,8 @@ from scenewright.core.arrays import Array
 from scenewright.core.rendering.flying import FlyingRenderer
 from scenewright.core.rendering.picture import NEAR
 from scenewright.core.scene.camera import View
-from scenewright.core.scene.splats import Splats
 from scenewright.widgets.state.overlays import Marks
+from scenewright.widgets.state.viewpoint import view_key
 from scenewright.widgets.viewport.frame import EMPTY_COLOUR, Frame
 
 _MAX_POINTS_MOVING, _MAX_LINES_MOVING = 150_000, 20_000
@@ -19,7 +19,6 @@ _FRACTION_BITS = 3
 class CpuPainter:
     def __init__(self) -> None:
         self._renderer = FlyingRenderer()
-        self._splats: Splats | None = None
         self._exact: tuple[object, Array] | None = None
 
     def paint(self, frame: Frame) -> Array:
@@ -33,14 +32,13 @@ class CpuPainter:
 
     def _splat_pixels(self, frame: Frame) -> Array:
         camera = frame.view.camera
-        if not frame.splats:
+        if not (scene := frame.scene):
             flat = np.full((camera.height, camera.width), QColor(EMPTY_COLOUR).rgba(), np.uint32)
             return flat.view(np.uint8).reshape(camera.height, camera.width, 4)
-        if frame.splats is not self._splats:
-            self._splats, self._exact = frame.splats, None
-            self._renderer.set_splats(frame.splats)
-        key = camera, frame.view.cam_from_world.tobytes(), frame.depth_unit
+        subject = scene.splats, scene.motion, scene.looks, scene.sky, frame.tree, frame.budget
+        key = subject, view_key(frame.view), frame.depth_unit
         if not self._exact or self._exact[0] != key:
+            self._renderer.show(scene, frame.tree, frame.budget)
             pixels, exact = self._renderer.draw(frame.view, frame.moving, frame.depth_unit)
             if not exact:
                 return pixels

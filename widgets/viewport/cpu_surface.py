@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 class CpuSurface(QWidget):
     name = "CPU"
 
-    def __init__(self, on_shown: Callable[[Frame], None]) -> None:
+    def __init__(self, on_shown: Callable[[Frame], None], on_failed: Callable[[str], None]) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._on_shown, self._background = on_shown, Background(self, every_result=True)
+        self._background.failed.connect(on_failed)
         self._painter: CpuPainter | None = None
         self._pixels: Array | None = None
 

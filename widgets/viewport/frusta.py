@@ -1,6 +1,7 @@
 """Cameras as little pyramids, and finding the camera or the surface under the pointer."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.framing import bounding_sphere
 from scenewright.core.scene.model import Model
+from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 from scenewright.widgets.state.overlays import Marks
 
@@ -50,9 +52,13 @@ class Frusta:
             Marks(colour, self._lines[rows].reshape(-1, 2, 3), width_px=width_px) for colour, rows in groups.items()
         ]
 
-    def marks_seen_from(self, view: View, solid: Array | None, width_px: int) -> list[Marks]:
+    def marks_seen_from(
+        self, view: View, solid: Array | None, width_px: int, among: list[str] | None = None
+    ) -> list[Marks]:
         """All but those hidden behind `solid` points, and those so close that they would only cross the picture."""
         clear = np.square(self.centres - view.centre).sum(axis=1) > (_CLEARANCE * self.size) ** 2
+        if among is not None:
+            clear &= np.isin(np.arange(len(clear)), [self.index.get(name, -1) for name in among])
         if solid is not None:
             clear &= ~_hidden(self.centres, solid, view)
         if not self._drawn or not np.array_equal(clear, self._drawn[0]):
@@ -76,6 +82,15 @@ def solid_points(splats: Splats) -> Array:
     sample = Splats(splats.table[:: 1 + len(splats) // _SOLID_SAMPLE])
     solid: Array = sample.positions[sample.logit_opacities > -1].astype(float)
     return solid
+
+
+def opaque_points(scene: SplatScene, time_s: float | None) -> Array:
+    """Call it off the UI thread."""
+    from scenewright.core.rendering.posing import splats_at
+
+    splats = splats_at(replace(scene, looks=None), time_s, None)
+    opaque: Array = splats.positions[splats.logit_opacities > -1]
+    return opaque
 
 
 def _hidden(points: Array, solid: Array, view: View) -> Array:

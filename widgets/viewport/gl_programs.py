@@ -2,13 +2,12 @@
 
 from importlib.resources import files
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtGui import QColor
 from vispy import gloo
 
-from scenewright.core.arrays import Array
 from scenewright.core.rendering.picture import (
     DEPTH_COLOURS,
     DILATION_PX2,
@@ -19,8 +18,11 @@ from scenewright.core.rendering.picture import (
     NEAR,
 )
 from scenewright.core.scene.camera import View
-from scenewright.core.scene.splats import HARMONICS, Splats
+from scenewright.core.scene.sky import Sky
 from scenewright.widgets.state.overlays import Marks
+
+if TYPE_CHECKING:
+    from scenewright.widgets.viewport.gl_uploads import Upload
 
 _CONSTANTS = {
     "near": NEAR,
@@ -31,7 +33,6 @@ _CONSTANTS = {
     "max_alpha": MAX_ALPHA,
 }
 _CORNERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]], np.float32)
-_GEOMETRY_TEXELS = 3
 
 
 def _program(name: str) -> Any:
@@ -48,47 +49,35 @@ def _aim(program: Any, view: View) -> None:
     program["size"] = camera.width, camera.height
 
 
-def _texels_per_splat(splats: Splats) -> int:
-    return _GEOMETRY_TEXELS + 3 * -(-((splats.degree + 1) ** 2) // 4)
-
-
-def pack_texture(splats: Splats) -> Array:
-    """RGBA floats: each splat's geometry in three texels, then its harmonics."""
-    texels = _texels_per_splat(splats)
-    width = min(16384, 2 ** int(np.ceil(np.log2(len(splats) * texels) / 2)))
-    texture = np.zeros((-(-len(splats) * texels // width), width, 4), np.float32)
-    rows = texture.reshape(-1)[: len(splats) * texels * 4].reshape(len(splats), -1)
-    rows[:, :HARMONICS] = splats.table[:, :HARMONICS]
-    rows[:, 4 * _GEOMETRY_TEXELS : splats.table.shape[1] + 1] = splats.table[:, HARMONICS:]
-    return texture
-
-
-def back_to_front(positions: Array, view: View) -> Array:
-    """The order depends only on the direction of view, so it holds while the camera moves without turning."""
-    return np.argsort(positions @ -view.rotation[2].astype(np.float32)).astype(np.float32)
-
-
 class SplatProgram:
     def __init__(self) -> None:
         self._splats, self._screen = _program("splat"), _program("screen")
         self._splats["corner"] = self._screen["corner"] = _CORNERS
-        self._table = gloo.Texture2D((1, 1, 4), internalformat="rgba32f")
+        self._tables: dict[object, list[Any]] = {}
         self._blended = gloo.Texture2D((1, 1, 4), internalformat="rgba32f")
-        self._order = gloo.VertexBuffer(np.zeros(1, np.float32), divisor=1)
+        self._panorama = gloo.Texture2D((1, 1, 3), interpolation="linear", wrapping=("repeat", "clamp_to_edge"))
+        self._sky: Sky | None = None
+        self._order, self._count = gloo.VertexBuffer(np.zeros(1, np.float32), divisor=1), 0
         self._target = gloo.FrameBuffer(self._blended)
-        self._splats["table"], self._screen["blended"] = self._table, self._blended
+        self._screen["blended"], self._screen["panorama"] = self._blended, self._panorama
         self._screen["depth_colours"] = gloo.Texture2D(DEPTH_COLOURS[None], interpolation="linear")
 
-    def set_splats(self, splats: Splats, texture: Array) -> None:
-        self._table.set_data(texture)
-        self._splats["texels_per_splat"] = _texels_per_splat(splats)
-        self._splats["coefficients"] = (splats.degree + 1) ** 2
+    def take(self, upload: "Upload") -> None:
+        if upload.stage not in self._tables:
+            self._tables[upload.stage] = [gloo.Texture2D(shape, internalformat="rgba32f") for shape in upload.shapes]
+        for texture, strips in zip(self._tables[upload.stage], upload.strips, strict=True):
+            for row, texels in strips:
+                texture.set_data(texels, offset=(row, 0))
+        self._splats["bodies"], self._splats["harmonics"] = self._tables[upload.stage]
+        for stage in self._tables.keys() - set(upload.kept):
+            for texture in self._tables.pop(stage):
+                texture.delete()
+        self._splats["harmonic_texels"], self._count = upload.harmonic_texels, len(upload.order)
+        if self._count:
+            self._order.set_data(upload.order)
+            self._splats["splat"] = self._order
 
-    def set_order(self, order: Array) -> None:
-        self._order.set_data(order)
-        self._splats["splat"] = self._order
-
-    def draw(self, view: View, depth_unit: float) -> None:
+    def draw(self, view: View, sky: Sky | None, depth_unit: float) -> None:
         if self._blended.shape[:2] != (view.camera.height, view.camera.width):
             self._blended.resize((view.camera.height, view.camera.width, 4), internalformat="rgba32f")
         _aim(self._splats, view)
@@ -96,9 +85,21 @@ class SplatProgram:
         with self._target:
             gloo.clear(color=(0, 0, 0, 0))
             gloo.set_state(blend=True, blend_func=("one", "one_minus_src_alpha"), depth_test=False, cull_face=False)
-            self._splats.draw("triangle_strip")
+            if self._count:
+                self._splats.draw("triangle_strip")
         gloo.set_state(blend=False)
+        self._aim_sky(view, sky)
         self._screen.draw("triangle_strip")
+
+    def _aim_sky(self, view: View, sky: Sky | None) -> None:
+        if sky and sky is not self._sky:
+            self._panorama.resize(sky.panorama.shape, internalformat="rgb32f")
+            self._panorama.set_data(sky.panorama)
+            self._sky = sky
+        camera, sky_from_world = view.camera, sky.sky_from_world if sky else np.eye(3)
+        pixel_from_place = np.array([[camera.width, 0, 0], [0, -camera.height, camera.height], [0, 0, 1]])
+        sky_from_place = sky_from_world @ view.rotation.T @ np.linalg.inv(camera.matrix) @ pixel_from_place
+        self._screen["sky_from_place"], self._screen["has_sky"] = sky_from_place.T.astype(np.float32), float(bool(sky))
 
 
 class MarksProgram:

@@ -1,20 +1,22 @@
-"""Frames from OpenGL, through vispy. Packing and sorting the splats happen off the UI thread."""
+"""Frames from OpenGL, through vispy. Posing, packing and sorting the splats happen off the UI thread."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
-import numpy as np
 import vispy
 from OpenGL import GL
 from PySide6.QtGui import QImage, QSurfaceFormat
 from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
 
-from scenewright.core.arrays import Array
-from scenewright.core.scene.splats import Splats
 from scenewright.widgets.common.background import Background
+from scenewright.widgets.state.viewpoint import view_key
 from scenewright.widgets.viewport.frame import EMPTY_COLOUR, Frame
-from scenewright.widgets.viewport.gl_programs import MarksProgram, SplatProgram, back_to_front, pack_texture
+from scenewright.widgets.viewport.gl_programs import MarksProgram, SplatProgram
+
+if TYPE_CHECKING:
+    from scenewright.widgets.viewport.gl_uploads import Upload, Uploader
 
 vispy.use(app="pyside6", gl="gl+")
 
@@ -22,7 +24,7 @@ vispy.use(app="pyside6", gl="gl+")
 class GlSurface:
     name = "OpenGL"
 
-    def __init__(self, on_shown: Callable[[Frame], None]) -> None:
+    def __init__(self, on_shown: Callable[[Frame], None], on_failed: Callable[[str], None]) -> None:
         self._on_shown = on_shown
         self._canvas = app.Canvas(autoswap=False)  # Qt swaps
         self._canvas.native.setFormat(QSurfaceFormat.defaultFormat())  # vispy cannot ask for a core profile
@@ -30,12 +32,13 @@ class GlSurface:
         self._canvas.events.draw.connect(self._draw)
         self._canvas.events.draw.ignore_callback_errors = False
         self._sorter = Background(self.widget, every_result=True)
+        self._sorter.failed.connect(on_failed)
         self._splat_program, self._marks_program = SplatProgram(), MarksProgram()
         self._frame: Frame | None = None
         self._vertex_array = 0
-        self._uploaded: Splats | None = None
-        self._wanted_order: tuple[Splats, bytes] | None = None
-        self._packed: tuple[Splats, Array] | None = None  # the sorter's own: splats and their contiguous positions
+        self._uploaded = False
+        self._wanted: object = None
+        self._uploader: Uploader | None = None  # the sorter's own
 
     @property
     def widget(self) -> QWidget:
@@ -43,28 +46,28 @@ class GlSurface:
         return widget
 
     def show_frame(self, frame: Frame) -> None:
-        self._frame = frame
-        if frame.splats and (order := (frame.splats, frame.view.rotation[2].tobytes())) != self._wanted_order:
-            self._wanted_order = order
-            self._sorter.request(partial(self._sort, frame.splats, frame), partial(self._upload, frame.splats))
+        self._frame, view = frame, frame.view
+        if scene := frame.scene:
+            # The order depends only on the direction of view, so it holds while the camera moves without turning.
+            aim = view_key(view) if frame.tree else (view.rotation[2].tobytes(), view.time_s, view.look)
+            if (wanted := (scene.splats, scene.motion, scene.looks, frame.tree, frame.budget, aim)) != self._wanted:
+                self._wanted = wanted
+                self._sorter.request(partial(self._prepare, frame), self._upload)
         self._canvas.update()
 
     def picture(self) -> QImage:
         picture: QImage = self._canvas.native.grabFramebuffer()
         return picture
 
-    def _sort(self, splats: Splats, frame: Frame) -> tuple[Array | None, Array]:
-        texture = None
-        if not self._packed or self._packed[0] is not splats:
-            self._packed, texture = (splats, np.ascontiguousarray(splats.positions)), pack_texture(splats)
-        return texture, back_to_front(self._packed[1], frame.view)
+    def _prepare(self, frame: Frame) -> "Upload":
+        from scenewright.widgets.viewport.gl_uploads import Uploader  # loads numba, so not on the UI thread
 
-    def _upload(self, splats: Splats, sorted_splats: tuple[Array | None, Array]) -> None:
-        texture, order = sorted_splats
-        if texture is not None:
-            self._splat_program.set_splats(splats, texture)
-        self._splat_program.set_order(order)
-        self._uploaded = splats
+        self._uploader = self._uploader or Uploader()
+        return self._uploader.prepare(frame)
+
+    def _upload(self, upload: "Upload") -> None:
+        self._splat_program.take(upload)
+        self._uploaded = True
         self._canvas.update()
 
     def _prepare_context(self) -> None:
@@ -77,8 +80,8 @@ class GlSurface:
         gloo.clear(color=EMPTY_COLOUR, depth=True)
         if frame := self._frame:
             gloo.set_viewport(0, 0, frame.view.camera.width, frame.view.camera.height)
-            if frame.splats and self._uploaded:
-                self._splat_program.draw(frame.view, frame.depth_unit)
+            if frame.scene and self._uploaded:
+                self._splat_program.draw(frame.view, frame.scene.sky, frame.depth_unit)
             self._marks_program.draw(frame.view, frame.marks)
             if frame.moving or not self._sorter.busy:
                 self._on_shown(frame)

@@ -18,6 +18,7 @@ class Hud(QGridLayout):
         self.setContentsMargins(10, 10, 10, 10)
         self.text, self._status, self._hint = (label(role="hud") for _ in range(3))
         self._empty = label("Cameras and splats appear here as they are found", "hud")
+        self._task = self._figures = ""
         self._shown_at_s: deque[float] = deque(maxlen=12)
         for line, place in (
             (self.text, _Align.AlignTop | _Align.AlignLeft),
@@ -40,12 +41,17 @@ class Hud(QGridLayout):
         self._status.setVisible(has_content and not bare)
         self._empty.setVisible(not has_content)
 
-    def count(self, frame: Frame, surface_name: str) -> None:
+    def show_figures(self, frame: Frame, surface_name: str) -> None:
         now = time.monotonic()
         if not frame.moving or (self._shown_at_s and now - self._shown_at_s[-1] > 1):
             self._shown_at_s.clear()
         self._shown_at_s.append(now)
         span_s = now - self._shown_at_s[0]
         rate = f"{(len(self._shown_at_s) - 1) / span_s:.0f} fps" if span_s else "at rest"
-        splats = f"{len(frame.splats):,} splats" if frame.splats else ""
-        self._status.setText(" · ".join(filter(None, [splats, surface_name, rate])))
+        count = frame.tree.count if frame.tree else len(frame.splats or ())
+        self._figures = " · ".join(filter(None, [f"{count:,} splats" if count else "", surface_name, rate]))
+        self._status.setText(self._task or self._figures)
+
+    def show_task(self, task: str) -> None:
+        self._task = task
+        self._status.setText(self._task or self._figures)

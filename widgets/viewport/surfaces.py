@@ -32,11 +32,11 @@ def has_hardware_opengl() -> bool:
     return not _SOFTWARE.search(renderer)
 
 
-def make_surface(on_shown: Callable[[Frame], None]) -> Surface:
+def make_surface(on_shown: Callable[[Frame], None], on_failed: Callable[[str], None]) -> Surface:
     """SCENEWRIGHT_VIEWPORT=opengl or cpu overrides the choice."""
     choice = os.environ.get("SCENEWRIGHT_VIEWPORT", "").lower()
     if choice == "cpu" or (choice != "opengl" and not has_hardware_opengl()):
-        return CpuSurface(on_shown)
+        return CpuSurface(on_shown, on_failed)
     from scenewright.widgets.viewport.gl_surface import GlSurface
 
-    return GlSurface(on_shown)
+    return GlSurface(on_shown, on_failed)

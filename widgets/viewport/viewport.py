@@ -18,10 +18,11 @@ from scenewright.widgets.common.background import Background
 from scenewright.widgets.state.overlays import Marks
 from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.frame import Frame
-from scenewright.widgets.viewport.frusta import Frusta, point_under, solid_points
+from scenewright.widgets.viewport.frusta import Frusta, opaque_points, point_under, solid_points
 from scenewright.widgets.viewport.glass import Glass
 from scenewright.widgets.viewport.grip import Grip
 from scenewright.widgets.viewport.hud import Hud
+from scenewright.widgets.viewport.motion_marks import motion_marks, track_tally
 from scenewright.widgets.viewport.navigation import FOV_DEG, Navigator
 from scenewright.widgets.viewport.photo_view import photo_to_compare
 from scenewright.widgets.viewport.pilot import Pilot
@@ -35,12 +36,14 @@ _HELP = "Drag to orbit · right-drag to look · W A S D Q E to fly · click a ca
 
 class Viewport(QWidget):
     frame_shown = Signal(object)
+    inspecting_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._document = session, session.document
-        self.navigator, self.surface, self.wipe = Navigator(), make_surface(self._on_shown), Wipe()
-        self.shown = {"splats": True, "cameras": True, "points": False, "depth": False}
+        self.navigator, self.surface, self.wipe = Navigator(), make_surface(self._on_shown, session.failed.emit), Wipe()
+        self.shown = {"splats": True, "cameras": True, "points": False, "depth": False, "sky": True}
+        self.shown |= dict.fromkeys(("trails", "scaffold", "tracks"), False)
         self.inspecting = False
         """Show the cameras and points, not the splats, and let a click on a camera only select it."""
         self.frusta: Frusta | None = None
@@ -48,6 +51,7 @@ class Viewport(QWidget):
         self._colours: dict[str, str] = {}
         self._solid: Array | None = None
         self._through: Camera | None = None
+        self._photo_time_s: float | None = None
         self._steered = self._replaced = False
         self.hud, self._glass = Hud(), Glass(session.overlays, self.view)
         self._photos, self._picker, self._builder = Background(self), Background(self), Background(self)
@@ -64,7 +68,9 @@ class Viewport(QWidget):
         self._document.opened.connect(self.reset_view)
         self._document.model_changed.connect(self._rebuild_marks)
         session.scene_changed.connect(self._take_scene)
-        session.presenting_changed.connect(self.redraw)
+        for signal in session.presenting_changed, session.filming.changed, self._document.levels.changed:
+            signal.connect(self.redraw)
+        self._document.levels.progressed.connect(self.hud.show_task)
         session.camera.wanted.connect(self._go_to)
         session.playback.changed.connect(self._follow_playback)
         session.overlays.flat_changed.connect(lambda: self.hud.say(session.overlays.text))
@@ -94,6 +100,7 @@ class Viewport(QWidget):
     def set_inspecting(self, inspecting: bool) -> None:
         if inspecting != self.inspecting:
             self.inspecting = inspecting
+            self.inspecting_changed.emit()
             self.reset_view()
 
     def reset_view(self) -> None:
@@ -118,10 +125,15 @@ class Viewport(QWidget):
             return
         session, view, moving = self._session, self.view(), self._rest.isActive()
         hidden = self.inspecting or session.overlays.replaces_scene or not self.shown["splats"]
-        scene = None if hidden else session.shown_scene
-        marks = self._marks(view, bool(scene))
+        scene = session.shown_scene if session.shown_scene and session.shown_scene.splats and not hidden else None
+        levels, tree = self._document.levels, None
+        if scene and levels.detail and scene is self._document.scene:
+            scene, tree = levels.detail.outline, levels.detail.tree
+        if scene and not self.shown["sky"]:
+            scene = replace(scene, sky=None)
+        marks, depth_unit = self._marks(view, bool(scene)), self.navigator.distance * self.shown["depth"]
         self.hud.explain(bool(scene or marks), self._hint(), session.presenting)
-        self.surface.show_frame(Frame(view, scene, marks, moving, self.navigator.distance * self.shown["depth"]))
+        self.surface.show_frame(Frame(view, scene, marks, moving, depth_unit, tree, levels.budget))
         session.camera.report(view, moving, self.navigator.up, self.navigator.distance)
 
     def _marks(self, view: View, over_splats: bool) -> list[Marks]:
@@ -130,8 +142,14 @@ class Viewport(QWidget):
         if overlays.replaces_scene or self._session.presenting:
             return layers if overlays.replaces_scene else []
         marks = [*(self._point_marks if self.shown["points"] or not over_splats else []), *layers]
+        footage, scene, filming = self._session.filming.footage, self._session.shown_scene, None
+        if scene and scene.motion and view.time_s is not None and not self.inspecting:
+            marks += motion_marks(
+                self.shown, scene.motion, footage.tracks, view, self.navigator.distance, self._line_px()
+            )
+            filming = [each.name for each in footage.at(view.time_s).values() if each]
         if self.frusta and self.shown["cameras"] and not self._through:
-            marks += self.frusta.marks_seen_from(view, self._solid if over_splats else None, self._line_px())
+            marks += self.frusta.marks_seen_from(view, self._solid if over_splats else None, self._line_px(), filming)
             if selected in self.frusta.index:
                 marks.append(self.frusta.highlight(selected, _SELECTED, 2 * self._line_px()))
         return marks
@@ -148,14 +166,19 @@ class Viewport(QWidget):
         self.navigator.go_to(view, self._points())
         self.navigator.fov_deg = math.degrees(2 * math.atan2(view.camera.height / 2, view.camera.fy))
         self._glass.frame(view.camera if framed else None)
+        self._take_moment(view)
+        self._take_over(moving)
+
+    def _take_moment(self, view: View) -> None:
         if view.time_s is not None:
             self._session.playback.seek(view.time_s)
         if view.look is not None:
             self._session.playback.set_look(view.look)
-        self._take_over(moving)
 
     def _follow_playback(self) -> None:
         self._rest.start()
+        if self._through and self._photo_time_s not in (None, self._session.playback.time_s):
+            self._session.selection.select_photo(None)
         self.redraw()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -169,7 +192,8 @@ class Viewport(QWidget):
         return max(1, round(self.devicePixelRatioF()))
 
     def _points(self) -> Array:
-        overlays, model, splats = self._session.overlays, self._document.model, self._document.splats
+        overlays, model, scene = self._session.overlays, self._document.model, self._document.scene
+        splats = scene.splats if scene and self._document.sequence else self._document.splats
         if overlays.replaces_scene:
             marks = [each for layer in overlays.layers.values() for each in layer]
             return np.concatenate([np.zeros((0, 3)), *(m.points for m in marks), *(m.lines[:, 0] for m in marks)])
@@ -213,7 +237,11 @@ class Viewport(QWidget):
     def _frame_unless_steered(self) -> None:
         """Until the user takes over: the whole site while there are only cameras, then a photo's viewpoint."""
         model, points = self._document.model, self._points()
-        self.navigator.up = model.up if model else self._document.scene.up if self._document.scene else DEFAULT_UP
+        upright = self._document.shown or model
+        if not np.array_equal(up := upright.up if upright else DEFAULT_UP, self.navigator.up):
+            self.navigator.up = up
+            if not self._through:
+                self.navigator.look_around(0, 0)
         if not self._steered and (model or len(points)):
             view = overview(points, self.navigator.up, self.view().camera)
             if model and self._document.splats and not self.inspecting:
@@ -227,10 +255,15 @@ class Viewport(QWidget):
         name, model, project = self._session.selection.photo, self._document.model, self._document.project
         self._leave_photo()
         view = next((view for view in model.views if view.name == name), None) if model and name else None
-        if view and project and not self.inspecting and view.name in project.photos_by_name:
+        if view and not self.inspecting and (not project or view.name in project.photos_by_name):
+            if view.time_s is not None:
+                self._session.playback.set_playing(False)
+            self._take_moment(view)
+            self._photo_time_s = None if view.time_s is None else self._session.playback.time_s
             self._steered, self._through = True, replace(view.camera, distortion=(), fisheye=False)
             self.navigator.go_to(view, self._points())
-            self._photos.request(partial(photo_to_compare, project, view), self._show_photo)
+            if project:
+                self._photos.request(partial(photo_to_compare, project, view), self._show_photo)
         self.redraw()
 
     def _show_photo(self, loaded: tuple[Camera, QImage]) -> None:
@@ -255,11 +288,10 @@ class Viewport(QWidget):
             )
 
     def _pick(self, point: QPointF, then: Callable[[Array], None]) -> None:
-        scene = self._session.shown_scene
-        splats = scene.splats if scene and not self.inspecting else None
+        scene = None if self.inspecting else self._session.shown_scene
         points, view, pixel = self._points(), self.view(), self._pixel(point)
         self._picker.request(
-            lambda: point_under(view, pixel, splats.positions[splats.logit_opacities > -1] if splats else points),
+            lambda: point_under(view, pixel, opaque_points(scene, view.time_s) if scene else points),
             lambda found: None if found is None else then(found),
         )
 
@@ -268,10 +300,14 @@ class Viewport(QWidget):
         self.moved()
 
     def _hint(self) -> str:
+        tracks, time_s = self._session.filming.footage.tracks, self._session.playback.time_s
         if self._through:
-            return f"{self._session.selection.photo} · drag the divider · [ and ] for other photos · Esc to leave"
+            divider = " · drag the divider" * bool(self._document.project)
+            return f"{self._session.selection.photo}{divider} · [ and ] for other photos · Esc to leave"
+        if self.shown["tracks"] and tracks and time_s is not None and not self.inspecting:
+            return track_tally(tracks, time_s)
         return "" if self.inspecting or self._steered or self._session.overlays.tool else _HELP
 
     def _on_shown(self, frame: Frame) -> None:
-        self.hud.count(frame, self.surface.name)
+        self.hud.show_figures(frame, self.surface.name)
         self.frame_shown.emit(frame)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QRegion
 from PySide6.QtWidgets import QWidget
 
 _GRAB_PX = 12
-_SHADE = QColor(14, 16, 20, 170)
+SHADE = QColor(14, 16, 20, 170)
 
 
 def fitted(size: QSizeF, widget: QWidget) -> QRectF:
@@ -16,7 +16,7 @@ def fitted(size: QSizeF, widget: QWidget) -> QRectF:
 
 def shade_around(painter: QPainter, widget: QWidget, frame: QRectF) -> None:
     painter.setClipRegion(QRegion(widget.rect()).subtracted(QRegion(frame.toRect())))
-    painter.fillRect(widget.rect(), _SHADE)
+    painter.fillRect(widget.rect(), SHADE)
     painter.setClipping(False)
 
 
@@ -58,7 +58,7 @@ class Wipe(QWidget):
             painter.setPen(QPen(Qt.GlobalColor.white, 2))
             painter.drawLine(QPointF(x, frame.top()), QPointF(x, frame.bottom()))
             handle = QRectF(x - 64, frame.center().y() - 13, 128, 26)
-            painter.setBrush(_SHADE.darker())
+            painter.setBrush(SHADE.darker())
             painter.drawRoundedRect(handle, 13, 13)
             painter.drawText(handle.adjusted(0, 0, -64, 0), Qt.AlignmentFlag.AlignCenter, "Photo")
             painter.drawText(handle.adjusted(64, 0, 0, 0), Qt.AlignmentFlag.AlignCenter, "Render")

@@ -33,19 +33,22 @@ def read_ply(path: Path) -> SplatScene:
     elements, comments = read_elements(path)
     vertices = elements["vertex"]
     check_count(len(vertices), path.stat().st_size)
-    present = set(vertices.dtype.names or ())
-    if "packed_position" in present:
+    if "packed_position" in (vertices.dtype.names or ()):
         splats = decompress(elements)
-    elif present & {*_COLOUR, *_SHAPE}:
-        splats = _gaussians(vertices, flat="scale_2" not in present)
+    elif has_gaussians(vertices):
+        splats = gaussians(vertices)
     else:
         splats = _points(vertices)
     return SplatScene(splats, -DEFAULT_UP if is_from_early_supersplat(comments) else up_from(comments))
 
 
-def _gaussians(vertices: Array, flat: bool) -> Splats:
+def has_gaussians(vertices: Array) -> bool:
+    return not {*_COLOUR, *_SHAPE}.isdisjoint(vertices.dtype.names or ())
+
+
+def gaussians(vertices: Array) -> Splats:
     names = _table_names(degree_in(vertices))
-    if not flat:
+    if "scale_2" in (vertices.dtype.names or ()):
         return Splats(columns(vertices, names))
     table = columns(vertices, [name for name in names if name != "scale_2"])
     discs = Splats(np.insert(table, names.index("scale_2"), 0, axis=1))

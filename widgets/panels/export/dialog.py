@@ -1,15 +1,16 @@
 """One dialog for every export of a project, and for converting an open splat file."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from scenewright.core.formats.splats.suffixes import SOG_INDEX, is_for_viewers, suffix_of
+from scenewright.core.formats.splats.suffixes import FRAME_NUMBER, MOVING, SOG_INDEX, is_for_viewers, suffix_of
 from scenewright.core.scene.splat_transform import is_upright
 from scenewright.core.stages.deferred import deferred
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row
 from scenewright.widgets.panels.export.placement import Placement
-from scenewright.widgets.panels.export.targets import CAMERA_TARGETS, SPLAT_TARGETS, Target
+from scenewright.widgets.panels.export.targets import CAMERA_TARGETS, SEQUENCE_TARGET, SPLAT_TARGETS, Target
 from scenewright.widgets.state.session import Session
 
 
@@ -19,6 +20,10 @@ class ExportDialog(QDialog):
         self._session, document = session, session.document
         self._converting = document.project is None and document.scene is not None
         self._targets = [*(SPLAT_TARGETS if document.scene else []), *(CAMERA_TARGETS if document.calibration else [])]
+        if moves := session.playback.time_s is not None and document.scene:
+            self._targets.insert(len(SPLAT_TARGETS), SEQUENCE_TARGET)
+        if document.sequence:
+            self._targets = [target for target in self._targets if target.ending != MOVING]
         self._source = document.path or Path()
         self.setWindowTitle("Convert splats" if self._converting else "Export")
         self.setMinimumWidth(600)
@@ -45,7 +50,9 @@ class ExportDialog(QDialog):
         self.setLayout(column(self._form, STRETCH, row(self.warning, STRETCH, cancel, self.confirm), margin=16))
         self.confirm.setDefault(True)
 
-        self._shown = self._targets[0]
+        if moves and not document.sequence:
+            self.kind.setCurrentIndex([target.ending for target in self._targets].index(MOVING))
+        self._shown = self._targets[self.kind.currentIndex()]
         self.destination.setText(self._suggestion())
         self.kind.currentIndexChanged.connect(self._show_target)
         self.destination.textChanged.connect(self._check)
@@ -92,8 +99,10 @@ class ExportDialog(QDialog):
             return "Say where to save it."
         if path == self._source:
             return "That is what is open. Choose another name."
-        if self._shown.is_splats and suffix_of(path) != self._shown.ending:
-            return f"This format's names end in {self._shown.ending}"
+        if self._shown.is_splats and suffix_of(path) != (suffix := suffix_of(Path(f"name{self._shown.ending}"))):
+            return f"This format's names end in {suffix}"
+        if self._shown is SEQUENCE_TARGET and not FRAME_NUMBER.search(path.name):
+            return "Put %04d in the name, where the frame's number goes."
         if path.exists() and path.is_dir() == self._shown.is_splats:
             return "That is a folder, not a file." if path.is_dir() else "That is a file, not a folder."
         return ""
@@ -108,10 +117,23 @@ class ExportDialog(QDialog):
         if chosen:
             self.destination.setText(chosen)
 
+    def _moment(self) -> dict[str, Any]:
+        """The time, look and sound that are on show, as far as the format needs them picked."""
+        playback, speaker = self._session.playback, self._session.speaker
+        if self._shown.ending == MOVING:
+            return (
+                {"sound": "none" if speaker.muted else speaker.camera} if speaker.sound and not self._converting else {}
+            )
+        picked = {"time_s": None if self._shown is SEQUENCE_TARGET else playback.time_s, "look": playback.look}
+        return {key: value for key, value in picked.items() if value is not None and self._shown.is_splats}
+
     def _start(self) -> None:
         upright, target = self.upright.isChecked(), self._shown
         if self.placement:
-            job = deferred("convert:convert", self._source, self._path(), upright=upright, **self.placement.keywords())
+            keywords = (
+                self.placement.keywords() | self._moment() | {"edited": self._session.document.cleaner is not None}
+            )
+            job = deferred("convert:convert", self._source, self._path(), upright=upright, **keywords)
         else:
             job = deferred(
                 "export:export",
@@ -121,6 +143,7 @@ class ExportDialog(QDialog):
                 text=target.text,
                 upright=upright,
                 metadata=target.keyword == "dataset" and self.metadata.isChecked(),
+                **self._moment(),
             )
         self._session.jobs.start("Exporting", job)
         self.accept()
@@ -128,5 +151,10 @@ class ExportDialog(QDialog):
 
 def _overwriting(target: Target, path: Path) -> str:
     if target.is_splats:
-        return "A file of that name exists." if path.exists() else ""
+        first = (
+            path.with_name(FRAME_NUMBER.sub(lambda field: field[0] % 0, path.name))
+            if target is SEQUENCE_TARGET
+            else path
+        )
+        return "A file of that name exists." if first.exists() else ""
     return "Files of the same names there will be replaced." if path.is_dir() and any(path.iterdir()) else ""

@@ -10,6 +10,8 @@ _SPLAT_NOTES = {
     ".splat": "For simple web viewers. It has no view-dependent colour.",
     ".spz": "About an eighth of the PLY's size, for viewers that read SPZ version 4.",
     ".sog": "About a tenth of the PLY's size, for the web. It takes the longest to write.",
+    ".4d.h5": "Compact, with motion, looks, sky and sound. Scenewright plays it.",
+    ".lod.h5": "For very large scenes. Scenewright streams it, so it opens at once.",
 }
 
 
@@ -32,6 +34,9 @@ SPLAT_TARGETS = [
     Target(f"Splats: {name} ({suffix})", _SPLAT_NOTES[suffix], "splats", suffix)
     for suffix, name in FORMAT_NAMES.items()
 ]
+SEQUENCE_TARGET = Target(
+    "Splats: PLY sequence", "One file for each frame of a moving scene, for other viewers.", "splats", "/frame_%04d.ply"
+)
 CAMERA_TARGETS = [
     Target(
         "Data set to train on",
