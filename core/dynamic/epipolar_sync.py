@@ -1,91 +1,120 @@
-"""How well two posed clips agree at each lag, without matching anything by its looks.
+"""How well two posed clips agree at each lag. A point lies in the same epipolar plane for both cameras.
 
-A point lies in the same epipolar plane for both cameras. So at the right lag, each moving corner of one clip has a
-corner of the other whose plane turns about the baseline just as its own does, even if they see opposite sides.
+So at the right lag, each stroke of one clip has a stroke of the other whose plane turns about the baseline just as its
+own does, even if they see opposite sides. Where they see the same side, matches by looks then make the lag exact.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property
 
+import cv2
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from scenewright.core.arrays import Array
-from scenewright.core.dynamic.corners import Corners
-from scenewright.core.dynamic.offsets import Agreement, least_shared_s
+from scenewright.core.dynamic.corners import Corners, carried
+from scenewright.core.dynamic.offsets import Agreement
+from scenewright.core.dynamic.resection import rays_of
+from scenewright.core.dynamic.strokes import COST_OF_DISTANCE, Lags, Strokes, mean_misfit
 from scenewright.core.geometry.poses import unit
+from scenewright.core.scene.camera import View
 
-_WINDOW_S, _WINDOWS = 0.33, 16
-_REACH_S = 2.0
-_CORNERS, _MIN_CORNERS = 120, 6
-_NOISE_PX = 0.12
-_COST_OF_DISTANCE = 0.1  # two cameras seldom choose the same corner, but a neighbour moves much the same
+_CORNERS = 120
+_STROKE_NOISE_PX, _MATCH_NOISE_PX = 0.12, 0.6
+_INSTANTS, _RATIO, _MIN_MATCHES = 16, 0.8, 25
+_NEAR_FRAMES = np.linspace(-2, 2, 41)
 
 
-@dataclass(frozen=True, eq=False)
-class Sightings:
+@dataclass(eq=False)
+class PosedClip:
     corners: Corners
-    rays: Array
-    """For each row of `corners`, its direction in the world. NaN in a frame with no pose."""
-    centres: Array
+    views: Sequence[View | None]
     times_s: Array
-    grain_rad: float
+    rate_hz: float
+    """At which it is compared with others."""
+    picture_of: Callable[[int], Array]
+    """RGB at the size in which its corners were followed."""
+    mask_of: Callable[[int, tuple[int, int]], Array]
 
-    def window(self, even_s: Array, length: int, start: int) -> tuple[Array, Array] | None:
-        """At `length` of these times: the camera's centres, and rays (time, corner, 3) of movers seen throughout."""
-        at = np.interp(even_s[start : start + length], self.times_s, np.arange(len(self.times_s)))
-        before = np.minimum(at.astype(int), len(self.times_s) - 2)
-        ids = self.corners.between(before[0], before[-1] + 1)[0]
-        ids = ids[self.corners.moving[ids]]
-        if len(ids) < _MIN_CORNERS:
+    def __post_init__(self) -> None:
+        self.grain_rad = self.corners.grain_px / next(filter(None, self.views)).camera.fx
+        self.features = cache(self._features)
+
+    @cached_property
+    def strokes(self) -> Strokes:
+        rays = [self._rays(frame, self.corners.at(frame)[1]) for frame in range(self.corners.frames)]
+        return Strokes(self.corners, np.concatenate(rays), self.times_s, self.rate_hz, _CORNERS)
+
+    def _rays(self, frame: int, pixels: Array) -> Array:
+        """Rows of a direction and its origin."""
+        if (view := self.views[frame]) is None:
+            return np.full((len(pixels), 6), np.nan)
+        return np.column_stack([rays_of(view.camera, pixels) @ view.rotation, np.tile(view.centre, (len(pixels), 1))])
+
+    def _features(self, frame: int) -> tuple[Array, Array] | None:
+        """On what moves: descriptors, and their rays (3, N, 6) in this frame and the two beside it."""
+        greys = [cv2.cvtColor(self.picture_of(frame + step), cv2.COLOR_RGB2GRAY) for step in (-1, 0, 1)]
+        mask = self.mask_of(frame, (greys[1].shape[1], greys[1].shape[0])).astype(np.uint8)
+        left, top, width, height = cv2.boundingRect(mask)
+        if min(width, height) < 16:
             return None
-        ids, share = ids[:: -(-len(ids) // _CORNERS)], (at - before)[:, None]
-        rows = [
-            [self.corners.starts[frame] + np.searchsorted(self.corners.at(frame)[0], ids) for frame in frames]
-            for frames in (before, before + 1)
-        ]
-        rays = (1 - share[..., None]) * self.rays[rows[0]] + share[..., None] * self.rays[rows[1]]
-        centres = (1 - share) * self.centres[before] + share * self.centres[before + 1]
-        return (centres, rays) if np.isfinite(rays).all() else None
+        box = np.s_[top : top + height, left : left + width]
+        sift = cv2.SIFT.create(600, 4, 0.015, 12, 1.6, enable_precise_upscale=True)
+        keypoints, descriptors = sift.detectAndCompute(greys[1][box], mask[box])
+        if len(keypoints) < 2:
+            return None
+        places = (np.array([each.pt for each in keypoints]) + (left, top)).astype(np.float32)
+        followed = [carried(greys[1], grey, places) for grey in greys]
+        rays = np.array(
+            [self._rays(at, (each + 0.5) * self.corners.grain_px) for at, (each, _) in enumerate(followed, frame - 1)]
+        )
+        kept = followed[0][1] & followed[2][1] & np.isfinite(rays).all(axis=(0, 2))
+        return (descriptors[kept], rays[:, kept]) if kept.sum() > 1 else None
 
 
-def epipolar_agreement(first: Sightings, second: Sightings, rate_hz: float, near_s: float) -> Agreement | None:
-    """For lags around `near_s`. None if too little moves in either."""
-    length, pair = max(4, round(_WINDOW_S * rate_hz)), (first, second)
-    evens_s = [np.arange(each.times_s[0], each.times_s[-1], 1 / rate_hz) for each in pair]
-    counts = [len(even_s) - length + 1 for even_s in evens_s]
-    if min(counts) < 2:
-        return None
-    ours, theirs = (cache(partial(each.window, even_s, length)) for each, even_s in zip(pair, evens_s, strict=True))
-    origin_s, reach = evens_s[0][0] - evens_s[1][0], round(_REACH_S * rate_hz)
-    near = round((near_s - origin_s) * rate_hz)
-    steps = np.arange(near - reach, near + reach + 1)
-    usable = np.arange(max(0, steps[0]), min(counts[0], counts[1] + steps[-1]))
-    stride = max(length // 3, len(usable) // _WINDOWS, 1)
-    noise_rad, total, seen = _NOISE_PX * max(first.grain_rad, second.grain_rad), *np.zeros((2, len(steps)))
-    for start in usable[::stride].tolist():
-        misfits = np.full(len(steps), np.nan)
-        for at, other in enumerate((start - steps).tolist()):
-            if 0 <= other < counts[1] and (here := ours(start)) and (there := theirs(other)):
-                misfits[at] = _misfit(here, there, noise_rad)
-        if (known := np.isfinite(misfits)).any():
-            total[known] += np.median(misfits[known]) - misfits[known]
-            seen += known
-    shared_s = seen * min(stride, length) / rate_hz
-    least_s = least_shared_s(*(len(even_s) / rate_hz for even_s in evens_s)) - _WINDOW_S
-    if len(enough := np.flatnonzero(shared_s > least_s)) < 4:
-        return None
-    kept = slice(enough[0], enough[-1] + 1)
-    return Agreement(origin_s + steps[kept] / rate_hz, (total / np.maximum(seen, 1))[kept], shared_s[kept])
+def stroke_agreement(first: PosedClip, second: PosedClip, near_s: float) -> Agreement | None:
+    """For lags within seconds of `near_s`. None if too little moves in either."""
+    noise_rad = _STROKE_NOISE_PX * max(first.grain_rad, second.grain_rad)
+
+    def misfit(moment: int, other: int) -> float:
+        here, there = first.strokes.at(moment), second.strokes.at(other)
+        assert here is not None
+        assert there is not None
+        ours, theirs = _plane_angles(here, there)
+        apart = ours.mean(axis=0)[:, None] - theirs.mean(axis=0)
+        ours, theirs = ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)
+        strays = ((ours**2).sum(axis=0)[:, None] + (theirs**2).sum(axis=0) - 2 * ours.T @ theirs) / len(ours)
+        return mean_misfit(strays + (COST_OF_DISTANCE * apart) ** 2 + noise_rad**2)
+
+    lags = Lags(first.strokes, second.strokes, near_s)
+    return lags.agreement(lags.gains(misfit)) if lags else None
 
 
-def _misfit(here: tuple[Array, Array], there: tuple[Array, Array], noise_rad: float) -> float:
-    """The mean logarithm of how far each corner's plane strays from that of its best partner."""
-    baselines = unit(there[0] - here[0])
-    across = unit(np.cross(baselines, here[1].mean(axis=(0, 1))))
+def match_agreement(first: PosedClip, second: PosedClip, near_s: float) -> Agreement | None:
+    """For lags within two frames of `near_s`. None if too few of the movers' features match."""
+    lags_s, noise_rad = near_s + _NEAR_FRAMES / first.rate_hz, _MATCH_NOISE_PX * max(first.grain_rad, second.grain_rad)
+    their_s, fitting = first.times_s - near_s, np.zeros(len(lags_s))
+    shared = 1 + np.flatnonzero((their_s[1:-1] >= second.times_s[1]) & (their_s[1:-1] <= second.times_s[-2]))
+    for frame in shared[:: len(shared) // _INSTANTS + 1].tolist():
+        other = int(np.abs(second.times_s - their_s[frame]).argmin())
+        if not ((here := first.features(frame)) and (there := second.features(other))):
+            continue
+        nearest = cv2.BFMatcher().knnMatch(here[0], there[0], 2)
+        if pairs := [
+            (best.queryIdx, best.trainIdx) for best, next_ in nearest if best.distance < _RATIO * next_.distance
+        ]:
+            rows, columns = np.array(pairs).T
+            path = make_interp_spline(second.times_s[other - 1 : other + 2], there[1][:, columns], k=2)
+            ours, theirs = _plane_angles(here[1][1:2, rows], path(first.times_s[frame] - lags_s))
+            fitting += (1 / (1 + ((ours - theirs) / noise_rad) ** 2)).sum(axis=1)
+    return Agreement(lags_s, fitting, np.ones(len(lags_s))) if fitting.max() >= _MIN_MATCHES else None
+
+
+def _plane_angles(here: Array, there: Array) -> tuple[Array, Array]:
+    """How far about their baseline each of two cameras' rays (time, N, 6) is turned."""
+    baselines = unit(there[:, 0, 3:] - here[:, 0, 3:])
+    across = unit(np.cross(baselines, here[..., :3].mean(axis=(0, 1))))
     axes = np.stack([across, np.cross(across, baselines)], axis=2)
-    first, second = (np.arctan2(*np.moveaxis(rays @ axes, 2, 0)) for _, rays in (here, there))
-    apart = first.mean(axis=0)[:, None] - second.mean(axis=0)
-    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
-    strays = ((first**2).sum(axis=0)[:, None] + (second**2).sum(axis=0) - 2 * first.T @ second) / len(first)
-    costs = strays + (_COST_OF_DISTANCE * apart) ** 2 + noise_rad**2
-    return float(np.log(costs.min(axis=0)).mean() + np.log(costs.min(axis=1)).mean()) / 4
+    ours, theirs = (np.arctan2(*np.moveaxis(rays[..., :3] @ axes, 2, 0)) for rays in (here, there))
+    return ours, theirs

@@ -1,10 +1,9 @@
 """A project as an event: one clip for each camera, on one clock. The window may import this."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from scenewright.core.arrays import Array
 from scenewright.core.capture.media import Media
 from scenewright.core.dynamic.clips import FOLDER_RATE_HZ, Clip, find_clips
 from scenewright.core.errors import InputError
@@ -12,6 +11,7 @@ from scenewright.core.project.decisions import Topic
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import Slot
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.sound import Sound
 
 MAX_CLIPS = 64
 EVENT, EVENT_KEY = Topic("calibration/event", bool), "all"
@@ -20,15 +20,6 @@ RATE = Topic("calibration/clip-rate", float)
 """Frames a second of a folder of frames, by the clip's key."""
 OFFSET = Topic("training/clip-offset", float)
 """Seconds, by the clip's key. It outranks the offset that was found."""
-
-
-@dataclass(frozen=True, eq=False)
-class Sound:
-    samples: Array
-    """Mono float32."""
-    rate_hz: int
-    start_s: float
-    """The first sample's time on the clock of its clip's `times_s`."""
 
 
 def is_event(project: Project) -> bool:

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.dynamic.clips import Clip, listed
-from scenewright.core.dynamic.epipolar_sync import Sightings, epipolar_agreement
+from scenewright.core.dynamic.corners import FOLLOWED_PX
+from scenewright.core.dynamic.epipolar_sync import PosedClip, match_agreement, stroke_agreement
 from scenewright.core.dynamic.offsets import Agreement, Estimate, Signal, correlate, place
-from scenewright.core.dynamic.resection import rays_of
 from scenewright.core.dynamic.signals import SOUND_RATE_HZ, motion_signal, sound_signal
+from scenewright.core.dynamic.unposed_sync import picture_strokes, unposed_agreement
 from scenewright.core.dynamic.viewpoints import MIN_PARALLAX_DEG, parallax_deg, share_a_view
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
@@ -29,7 +31,10 @@ from scenewright.core.stages.sync import (
     sync_report,
 )
 
+Seen = TypeVar("Seen")
+
 _MAX_RATE_HZ = 60.0
+_ROUGH = 0.5  # each camera sees other parts of the subject, so overall motion alone can be frames out
 _INSTANTS = 3
 _ALIKE_DEG = 30.0
 _ALONE = (
@@ -50,7 +55,7 @@ def find_offsets(project: Project, is_posed: bool, reporter: Reporter) -> tuple[
         finder.by_sound()
         if len(heard := finder.offsets_s()) < len(clips):
             finder.by_motion()
-            finder.by_geometry(views, heard)
+            finder.by_poses(views, heard) if views else finder.by_fixed_views(heard)
     reports = finder.reports()
     timed = [replace(clip, offset_s=each.offset_s) for clip, each in zip(clips, reports, strict=True)]
     apart, close = _unhelpful(project, timed, views, reporter) if views and len(clips) > 1 else ([], [])
@@ -78,22 +83,38 @@ class _Finder:
     def by_motion(self) -> None:
         corners = ((corners_of(self._project, clip, self._reporter), clip) for clip in self._clips)
         signals = [motion_signal(each, clip.own_times_s, self._rate_hz) for each, clip in corners]
-        self._keep(place(self._correlated(signals), self.offsets_s()), Source.MOTION)
-
-    def by_geometry(self, views: Mapping[str, View], known: dict[int, float]) -> None:
-        rough = self.offsets_s()
-        seen = {at: each for at, clip in enumerate(self._clips) if (each := self._sightings(clip, views))}
-
-        def agreement(a: int, b: int) -> Agreement | None:
-            return epipolar_agreement(seen[a], seen[b], self._rate_hz, rough.get(b, 0.0) - rough.get(a, 0.0))
-
-        exact = place(self._compared(list(seen), agreement), known)
-        # With no sound to hold it, the new clock is not the one that the clips without poses are on.
-        surest = max(exact, key=lambda at: exact[at].confidence, default=None)
-        shift_s = 0.0 if known or surest is None else rough.get(surest, 0.0) - exact[surest].offset_s
+        rough = place(self._correlated(signals), self.offsets_s())
         self._keep(
-            {at: Estimate(each.offset_s + shift_s, each.confidence) for at, each in exact.items()}, Source.GEOMETRY
+            {at: each._replace(confidence=_ROUGH * each.confidence) for at, each in rough.items()}, Source.MOTION
         )
+
+    def by_fixed_views(self, known: dict[int, float]) -> None:
+        strokes = {
+            at: picture_strokes(corners, clip.own_times_s, self._rate_hz)
+            for at, clip in enumerate(self._clips)
+            if (corners := corners_of(self._project, clip)).camera_is_fixed
+        }
+        self._keep(self._refined(strokes, unposed_agreement, known), Source.MOTION)
+
+    def by_poses(self, views: Mapping[str, View], known: dict[int, float]) -> None:
+        posed = {at: each for at, clip in enumerate(self._clips) if (each := self._posed(clip, views))}
+        self._keep(close := self._refined(posed, stroke_agreement, known), Source.GEOMETRY)
+        sure = {at: posed[at] for at in posed if at in known or (at in close and close[at].confidence >= SURE)}
+        exact = self._refined(sure, match_agreement, known)
+        self._keep({at: close[at]._replace(offset_s=each.offset_s) for at, each in exact.items()}, Source.GEOMETRY)
+
+    def _refined(
+        self,
+        seen: Mapping[int, Seen],
+        agreement: Callable[[Seen, Seen, float], Agreement | None],
+        known: dict[int, float],
+    ) -> dict[int, Estimate]:
+        """Near the offsets found so far, and on their clock."""
+        so_far = dict.fromkeys(seen, 0.0) | self.offsets_s()
+        agreements = self._compared(list(seen), lambda a, b: agreement(seen[a], seen[b], so_far[b] - so_far[a]))
+        better = place(agreements, known)
+        shift_s = 0.0 if known or not better else np.median([so_far[at] - each.offset_s for at, each in better.items()])
+        return {at: each._replace(offset_s=float(each.offset_s + shift_s)) for at, each in better.items()}
 
     def reports(self) -> list[ClipReport]:
         """The clip that set the clock goes on doing so, since people's offsets are on that clock."""
@@ -124,16 +145,15 @@ class _Finder:
         compared = self._reporter.map("Comparing clips", lambda pair: agreement(*pair), pairs)
         return {pair: each for pair, each in zip(pairs, compared, strict=True) if each}
 
-    def _sightings(self, clip: Clip, views: Mapping[str, View]) -> Sightings | None:
-        if not (posed := {at: views[photo.name] for at, photo in enumerate(clip.frames) if photo.name in views}):
+    def _posed(self, clip: Clip, views: Mapping[str, View]) -> PosedClip | None:
+        def picture_of(frame: int) -> Array:
+            return working_image(self._project, clip.frames[frame], FOLLOWED_PX)
+
+        size, own = (clip.frames[0].width, clip.frames[0].height), (views.get(photo.name) for photo in clip.frames)
+        if not any(posed := [view and replace(view, camera=view.camera.resized(*size)) for view in own]):
             return None
-        corners = corners_of(self._project, clip)
-        rays, centres = np.full((len(corners.ids), 3), np.nan, np.float32), np.full((corners.frames, 3), np.nan)
-        for at, view in posed.items():
-            camera = view.camera.resized(clip.frames[at].width, clip.frames[at].height)
-            rays[corners.starts[at] : corners.starts[at + 1]] = rays_of(camera, corners.at(at)[1]) @ view.rotation
-            centres[at] = view.centre
-        return Sightings(corners, rays, centres, clip.own_times_s, corners.grain_px / camera.fx)
+        corners, movers = corners_of(self._project, clip), movers_of(self._project, clip, self._reporter)
+        return PosedClip(corners, posed, clip.own_times_s, self._rate_hz, picture_of, movers.mask)
 
 
 def _unhelpful(
