@@ -33,3 +33,14 @@ def check_point_errors(flight, folder):
             rows, columns = np.nonzero(np.minimum(red, blue) - green > 100)
             found.append(photo.window_transform(window) * (columns.mean() + 0.5, rows.mean() + 0.5))
     return np.column_stack([found, heights_at(folder, np.array(found))]) - true
+
+
+def distorted_prediction(depth, inverse, seed, count=400):
+    """The truth under a random scale and shift, without and with noise, and anchors of which a fifth are wrong."""
+    random, true = np.random.default_rng(seed), 1 / depth if inverse else depth
+    clean = (true - random.uniform(-1, 1) * true.mean()) * 10 ** random.uniform(-2, 2)
+    noisy = clean + random.normal(0, 0.1 * clean.std(), clean.shape)
+    pixels = random.uniform(0, 1, (count, 2)) * depth.shape[::-1]
+    anchors = depth[tuple(pixels.astype(int).T[::-1])] * random.normal(1, 0.002, count)
+    anchors[: count // 5] *= random.uniform(0.3, 3, count // 5)
+    return clean, noisy, pixels, anchors

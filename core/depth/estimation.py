@@ -15,12 +15,14 @@ from scenewright.core.depth.stereo import is_blank, stereo_depth
 from scenewright.core.depth.sweeping import count_witnesses
 from scenewright.core.progress import SILENT, Reporter
 
-MODEL_CONFIDENCE = 0.1
-"""That of every predicted pixel. Stereo's is always higher."""
+MODEL_CONFIDENCE, ROUGH_CONFIDENCE = 0.05, 0.1
+"""Of every predicted pixel, and of every one that stereo found only at its coarsest. All others have more."""
 
-_SOURCES, _WITNESSES = 4, 6
-_TOLERANCE_PX, _MAX_TOLERANCE, _MODEL_TOLERANCE = 1.2, 0.02, 0.03  # the last two are shares of the depth
-_MIN_MATCH = np.array([np.inf, 0.5, 0.2, 0.12], np.float32)  # by the number of witnesses
+_SOURCES, _WITNESSES = 5, 6
+_TOLERANCE_PX, _MAX_TOLERANCE, _MODEL_TOLERANCE = 1.4, 0.03, 0.03  # the last two are shares of the depth
+_MIN_MATCH = np.array([np.inf, 0.45, 0.16, 0.1], np.float32)  # by the number of witnesses
+_MIN_ROUGH_MATCH = np.array([np.inf, 0.12, 0.08, 0.06], np.float32)
+_RIM = np.ones((7, 7), np.uint8)
 _MIN_PATCH_PX = 60
 
 
@@ -47,17 +49,24 @@ def dense_depth(
     """
     everyone = [*frames, *helpers]
 
-    def match(frame: Frame) -> DepthMap:
+    def match(frame: Frame) -> tuple[DepthMap, DepthMap]:
         sources = [everyone[place] for place in best_neighbours(frame, everyone, _SOURCES)]
-        return stereo_depth(frame, sources) if sources else _empty(frame)
+        return stereo_depth(frame, sources) if sources else (_empty(frame), _empty(frame))
+
+    def check(place: int) -> DepthMap:
+        rough, fine = (
+            _confirmed(found[place][level], [found[row][level] for row in witnesses[place]], least)
+            for level, least in enumerate((_MIN_ROUGH_MATCH, _MIN_MATCH))
+        )
+        return _with_rough(fine, rough)
 
     witnesses = [best_neighbours(frame, list(frames), _WITNESSES) for frame in frames]
-    maps = list(map(_empty, frames))
     if stereo:
-        maps = list(reporter.map("Measuring depth", match, frames))
-        depths = [replace(each, confidence=np.zeros(0)) for each in maps]
-        for place, rows in enumerate(witnesses):
-            maps[place] = _confirmed(maps[place], [depths[row] for row in rows])
+        found = list(reporter.map("Measuring depth", match, frames))
+        maps = list(reporter.map("Checking depth", check, range(len(frames))))
+        found.clear()
+    else:
+        maps = list(map(_empty, frames))
     if predictor:
         guesses = [_predicted(frame, predictor) for frame in reporter.track("Predicting depth", frames, len(frames))]
         for place, (frame, guess, rows) in enumerate(zip(frames, guesses, witnesses, strict=True)):
@@ -85,14 +94,26 @@ def _witnessed(own: DepthMap, others: list[DepthMap], share: float | None = None
     return counts
 
 
-def _confirmed(own: DepthMap, others: list[DepthMap]) -> DepthMap:
+def _confirmed(own: DepthMap, others: list[DepthMap], least: Array) -> DepthMap:
     """Two views of waves or leaves can agree by chance, so one witness is enough only for a close match."""
-    witnesses = np.minimum(_witnessed(own, others), len(_MIN_MATCH) - 1)
-    kept = own.confidence > _MIN_MATCH[witnesses]
+    witnesses = np.minimum(_witnessed(own, others), len(least) - 1)
+    kept = own.confidence > least[witnesses]
     _, patches, statistics, _ = cv2.connectedComponentsWithStats(kept.view(np.uint8), connectivity=4)
     kept &= (statistics[:, cv2.CC_STAT_AREA] >= _MIN_PATCH_PX)[patches]
-    strength = own.confidence * witnesses / np.float32(len(_MIN_MATCH) - 1)
-    return DepthMap(own.view, own.depth * kept, (MODEL_CONFIDENCE + (1 - MODEL_CONFIDENCE) * strength) * kept)
+    strength = own.confidence * witnesses / np.float32(len(least) - 1)
+    return DepthMap(own.view, own.depth * kept, (ROUGH_CONFIDENCE + (1 - ROUGH_CONFIDENCE) * strength) * kept)
+
+
+def _with_rough(fine: DepthMap, rough: DepthMap) -> DepthMap:
+    """Foliage matches only as a blur. Large windows also spill past an edge, such as a shore, so their rim is left."""
+    known, size = (rough.depth > 0).view(np.uint8), fine.depth.shape[::-1]
+    inner = cv2.erode(cv2.morphologyEx(known, cv2.MORPH_CLOSE, _RIM), _RIM) & known
+    nearest, smooth = (
+        cv2.resize(rough.depth * inner, size, interpolation=how) for how in (cv2.INTER_NEAREST_EXACT, cv2.INTER_LINEAR)
+    )
+    fills = (fine.depth == 0) & (np.abs(smooth - nearest) < _MAX_TOLERANCE / 2 * nearest)
+    confidence = np.where(fills, np.float32(ROUGH_CONFIDENCE), fine.confidence)
+    return DepthMap(fine.view, np.where(fills, smooth, fine.depth), confidence)
 
 
 def _predicted(frame: Frame, predictor: Predictor) -> DepthMap:

@@ -1,6 +1,7 @@
 """What goes into dense depth, and what comes out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,9 +25,9 @@ class Frame:
         inside = self.view.contains(pixels, depths)
         return pixels[inside], depths[inside]
 
-    @property
+    @cached_property
     def opaque(self) -> Array:
-        return np.asarray(self.image[..., 3:].min(axis=2, initial=255) > 127)
+        return self.image[..., 3] > 127 if self.image.shape[2] == 4 else np.ones(self.image.shape[:2], bool)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from scenewright.core.depth.frames import Frame
 from scenewright.core.geometry.poses import unit
 
 MIN_STEREO_ANCHORS = 8
-_CANDIDATES, _CELLS = 48, 14
+_CANDIDATES, _CELLS, _SAMPLED = 48, 12, 400
 _ENOUGH_DEG, _TOO_WIDE_DEG, _MIN_DEG = 9.0, 25.0, 0.7
 _MIN_GAIN = 0.01
 
@@ -16,10 +16,12 @@ def best_neighbours(frame: Frame, others: list[Frame], count: int) -> list[int]:
     pixels, depths = frame.anchors_in_view()
     if len(depths) < MIN_STEREO_ANCHORS:
         return []
-    cells = (pixels / (frame.view.camera.width, frame.view.camera.height) * _CELLS).astype(int) @ (1, _CELLS)
-    one_each = np.unique(cells, return_index=True)[1]
-    points = frame.view.unproject(pixels[one_each], depths[one_each])
-    own_rays, own_sizes = unit(points - frame.view.centre), depths[one_each] / frame.view.camera.fx
+    size = frame.view.camera.width, frame.view.camera.height
+    grid = (np.mgrid[:_CELLS, :_CELLS].reshape(2, -1).T + 0.5) / _CELLS * size
+    pixels, depths = (each[:: 1 + len(depths) // _SAMPLED] for each in (pixels, depths))
+    depths = depths[np.square(grid[:, None] - pixels).sum(axis=2).argmin(axis=1)]
+    points = frame.view.unproject(grid, depths)
+    own_rays, own_sizes = unit(points - frame.view.centre), depths / frame.view.camera.fx
     distances = [np.linalg.norm(other.view.centre - frame.view.centre) for other in others]
     candidates, merits = np.argsort(distances)[:_CANDIDATES].tolist(), []
     for view in (others[place].view for place in candidates):

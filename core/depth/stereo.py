@@ -8,29 +8,32 @@ import numpy as np
 
 from scenewright.core.arrays import Array, aligned_zeros
 from scenewright.core.depth.frames import DepthMap, Frame, pixel_transfer
-from scenewright.core.depth.sweeping import CHANCE, NOISE, WINDOW, add_scores, choose, count_witnesses, paired
+from scenewright.core.depth.sweeping import CHANCE, LUCK, NOISE, WINDOW, add_scores, choose, count_witnesses, paired
 from scenewright.core.kernels.simd import LANES
 from scenewright.core.scene.camera import View
 
-_MARGIN, _MIN_MARGIN = 0.25, 0.12  # beyond the anchors: of their range, and of their inverse depth
+_FARTHER, _NEARER = 0.8, 1.25  # in inverse depth, beyond the anchors
+_NEAREST = 2.2  # of their median: treetops seldom get any
 _FINEST_STEP_PX = 0.6
 _FULL_SEARCH = 1.5  # its volume, in volumes of the finest level
 _MIN_SIDE_PX, _MAX_HYPOTHESES = 24, 256
 
 
-def stereo_depth(frame: Frame, sources: list[Frame]) -> DepthMap:
-    """Not yet checked against other maps. Confidence is how well the sources that could see a pixel match it."""
+def stereo_depth(frame: Frame, sources: list[Frame]) -> tuple[DepthMap, DepthMap]:
+    """The coarsest map and the finest, not yet checked against other views.
+
+    Confidence is how well the sources that could see a pixel match it.
+    """
     pixels, depths = frame.anchors_in_view()
     far, near = np.quantile(1 / depths, [0.005, 0.995])
-    far, near = (end + side * max(_MARGIN * (near - far), _MIN_MARGIN * end) for end, side in ((far, -1), (near, 2)))
-    far = max(far, 1e-3 * near)
+    far, near = _FARTHER * far, max(_NEARER * near, _NEAREST / np.median(depths))
     px_per_inverse = float(np.mean([_parallax_rate(frame.view, source.view, pixels, depths) for source in sources]))
     span_px, shortest = (near - far) * px_per_inverse, min(frame.image.shape[:2])
     levels = max(1, math.ceil(math.log(max(span_px / (_FULL_SEARCH * LANES), 1), 8)))
     levels = min(levels, max(0, int(math.log2(shortest / _MIN_SIDE_PX))))
     greys = [_grey(each) for each in (frame, *sources)]
 
-    inverse = np.zeros((1, 1), np.float32)
+    inverse, maps = np.zeros((1, 1), np.float32), []
     for level in range(levels, -1, -1):
         views = [replace(each.view, camera=each.view.camera.scaled(0.5**level)) for each in (frame, *sources)]
         size = views[0].camera.width, views[0].camera.height
@@ -42,16 +45,24 @@ def stereo_depth(frame: Frame, sources: list[Frame]) -> DepthMap:
             lowest = cv2.resize(_smoothed(inverse, 2**level / px_per_inverse), size) - np.float32(step * LANES / 2)
         labels, scores = _search(greys, views, lowest, float(step), count)
         inverse = lowest + np.float32(step) * labels
+        if level in (0, levels):
+            maps.append(
+                _as_map(replace(frame, view=views[0]), sources, cv2.medianBlur(inverse, 5 if level else 3), scores)
+            )
+    return maps[0], maps[-1]
 
-    inverse = cv2.medianBlur(inverse, 3)
-    depth = np.where((inverse > far / 2) & frame.opaque, 1 / np.maximum(inverse, 1e-20), 0).astype(np.float32)
+
+def _as_map(frame: Frame, sources: list[Frame], inverse: Array, scores: Array) -> DepthMap:
+    opaque = cv2.resize(frame.opaque.view(np.uint8), inverse.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
+    depth = np.divide(1, inverse, np.zeros_like(inverse), where=opaque & (inverse > 0))
     depth[[0, 1, -2, -1]] = depth[:, [0, 1, -2, -1]] = 0  # no window fits there
     seen_by = np.zeros(depth.shape, np.uint8)
     for source in sources:
-        transfer = pixel_transfer(frame.view, source.view)
-        count_witnesses(depth, source.opaque.astype(np.float32), transfer, np.inf, seen_by)
-    match = cv2.blur(scores, (7, 7)) / (np.maximum(seen_by, 1) * np.float32(1 - CHANCE))
-    return DepthMap(frame.view, depth, np.minimum(match, 1) * (seen_by > 0))
+        count_witnesses(
+            depth, source.opaque.astype(np.float32), pixel_transfer(frame.view, source.view), np.inf, seen_by
+        )
+    match = cv2.blur(scores, (7, 7)) / (np.maximum(seen_by, 1) * np.float32(1 - CHANCE - LUCK))
+    return DepthMap(frame.view, depth, match.clip(0, 1) * (seen_by > 0))
 
 
 def is_blank(frame: Frame) -> Array:
@@ -63,7 +74,7 @@ def _parallax_rate(view: View, source: View, pixels: Array, depths: Array) -> fl
     """Pixels in the source per unit of inverse depth."""
     here, nearer = (source.project(view.unproject(pixels, depths / factor)) for factor in (1, 1.01))
     rates = np.linalg.norm(nearer[0] - here[0], axis=1) * depths / 0.01
-    return float(np.median(rates[source.contains(*here)]))
+    return float(np.median(rates[seen] if (seen := source.contains(*here)).any() else rates))
 
 
 def _grey(frame: Frame) -> Array:

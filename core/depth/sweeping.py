@@ -24,6 +24,7 @@ from scenewright.core.kernels.simd import (
 WINDOW = 5
 NOISE = 1.5  # squared grey levels; texture fainter than this correlates with nothing
 CHANCE = 0.3  # a correlation below this counts as none, so a source that is hidden does no harm
+LUCK = 0.05  # what a wrong depth scores on average; else depths that more sources see would win for that alone
 _REACH = WINDOW // 2
 _SLOPE_COST, _JUMP_COST = 0.2, 1.6
 _FINE, _PAIRED = 16.0, 4096.0
@@ -97,7 +98,9 @@ def add_scores(reference: Array, source: Array, transfer: Array, lowest: Array, 
                 covariance = products * (1 / WINDOW**2) - mean * reference[1, y, x]
                 correlation = covariance * reference[2, y, x] / sqrt(squares * (1 / WINDOW**2) - mean * mean + NOISE)
                 at = (y * width + x) * count + first
-                store(volume, at, load(volume, at) + maximum(correlation - CHANCE, 0))
+                store(
+                    volume, at, load(volume, at) + where(correlation > -2, maximum(correlation - CHANCE, 0) - LUCK, 0)
+                )
 
 
 @inlined

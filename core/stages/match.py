@@ -26,6 +26,7 @@ from scenewright.core.project.shards import Record, ShardStore
 from scenewright.core.project.slots import key_of
 from scenewright.core.scene.matches import Keypoints, Matches, MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
+from scenewright.core.stages.cluster import workers
 from scenewright.core.stages.setup import setup_of
 
 _METHOD = "sift-1"  # part of every key: change it when features or matches would come out differently
@@ -42,16 +43,16 @@ def build_match_graph(
     with one_opencv_thread():
         features = _features(project, masks, keys, options.max_features, reporter)
         graph = MatchGraph([Keypoints(record["pixels"], record["colours"]) for record in features], {})
-        descriptors, gpu = [record["descriptors"] for record in features], has_cuda()
+        descriptors, unmatched = [record["descriptors"] for record in features], MatchGraph(graph.keypoints, {})
 
         def match(pair: Pair) -> Record:
-            a, b = pair
-            return vars(verify_pair(match_descriptors(descriptors[a], descriptors[b], gpu), pair, photos, graph))
+            indices = match_descriptors(descriptors[pair[0]], descriptors[pair[1]], has_cuda())
+            return vars(verify_pair(indices, pair, photos, unmatched))
 
         def inliers_of(wanted: list[Pair]) -> list[int]:
             pairs = [(a, b) for a, b in wanted if panorama_of[a] != panorama_of[b]]  # faces have no parallax
             new = [(a, b) for a, b in pairs if keys[a] + keys[b] not in store]
-            for (a, b), record in zip(new, reporter.map("Matching", match, new), strict=True):
+            for (a, b), record in zip(new, workers().map("Matching", match, new, reporter), strict=True):
                 store[keys[a] + keys[b]] = record
             graph.matches.update({(a, b): Matches(**store[keys[a] + keys[b]]) for a, b in pairs})
             return [int(graph.matches[pair].is_inlier.sum()) if pair in graph.matches else 0 for pair in wanted]

@@ -23,7 +23,7 @@ from scenewright.core.survey.adjustment import FINE, adjust
 from scenewright.core.survey.colmap_model import colmap_model
 from scenewright.core.survey.describing import georeference_of, with_depth, with_poses
 from scenewright.core.survey.frame_depth import FrameDepth
-from scenewright.core.survey.fusion import Source, bounds_of
+from scenewright.core.survey.fusion import Source, sample_points
 from scenewright.core.survey.painting import exposure_gains
 from scenewright.core.survey.patches import footprint
 from scenewright.core.survey.products import Grid, overview, write_depth_tiff, write_products
@@ -131,7 +131,7 @@ def _corrected(surveyor: Surveyor, records: list[FrameRecord], folder: Path) -> 
         sharp = view.camera.scaled(2) if view.camera.width < full.camera.width else view.camera
         photo = partial(load_photo, surveyor.project, record.name, sharp)
         return record, Source(
-            view, file, photo, bounds_of(view, found.depth), np.count_nonzero(found.depth), gains[frame]
+            view, file, photo, sample_points(view, found.depth), np.count_nonzero(found.depth), gains[frame]
         )
 
     return list(surveyor.reporter.map("Correcting depth", correct, range(len(records))))

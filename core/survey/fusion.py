@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -18,7 +19,9 @@ TILE, HALO = 512, 32
 
 _MAX_SAMPLES = 6_000_000
 _LAYER = 2.0  # cells; samples this close in height are one surface
-_BRIDGED, _DRAPED = 5, 15  # radii, in cells, of the holes that get a height, and of those that only get colour
+_FIRM = 300.0  # the weight that a layer needs to be a point, unless it is its cell's heaviest
+_BRIDGED = 6  # the radius, in cells, of the largest hole that gets a height
+_SAMPLED, _ROUGH, _DRAPED = 3000, 12, 9  # a rough cell in cells; the radius, in those, of a hole that gets colour
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +32,16 @@ class Source:
     """With its lens, at the size of its depth."""
     depth_file: Path
     photo: Callable[[], Array]
-    bounds: Array
-    """(2, 2): the lowest x and y of its points, and the highest."""
+    points: Array
+    """A few thousand of its points."""
     known_px: int
     gain: Array
     """For red, green and blue, to even out exposure."""
+
+    @cached_property
+    def bounds(self) -> Array:
+        """(2, 2): the lowest x and y of its points, and the highest."""
+        return np.array([self.points[:, :2].min(axis=0), self.points[:, :2].max(axis=0)], float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +60,12 @@ class Fused:
     """(N, 2): the source and the pixel, counted along rows, that saw each point best."""
 
 
-def bounds_of(view: View, depth: Array) -> Array:
-    """See `Source.bounds`. The map must have some depth."""
+def sample_points(view: View, depth: Array) -> Array:
+    """See `Source.points`."""
     rows, columns = np.nonzero(depth)
-    rows, columns = rows[:: 1 + len(rows) // 20_000], columns[:: 1 + len(rows) // 20_000]
-    rays = np.column_stack([rays_of(view.camera)[rows, columns], np.ones(len(rows))])
-    points = (rays * depth[rows, columns, None]) @ view.rotation + view.centre
-    return np.array([points[:, :2].min(axis=0), points[:, :2].max(axis=0)])
+    chosen = np.random.default_rng(0).integers(0, len(rows), _SAMPLED)
+    rays = np.column_stack([rays_of(view.camera)[rows[chosen], columns[chosen]], np.ones(_SAMPLED)])
+    return ((rays * depth[rows[chosen], columns[chosen], None]) @ view.rotation + view.centre).astype(np.float32)
 
 
 def fuse(corner: Array, cell: float, sources: list[Source]) -> Fused:
@@ -78,18 +85,37 @@ def fuse(corner: Array, cell: float, sources: list[Source]) -> Fused:
         count = _collect(*arguments, samples, origins, count)
     heights, merged, best = (
         np.full((side, side), np.nan, np.float32),
-        np.empty((count, 3), np.float32),
+        np.empty((count, 4), np.float32),
         np.empty(count, np.int32),
     )
     count = _merge(samples[:count], heights, merged, best)
-    points = merged[:count] * np.array([cell, -cell, cell]) + np.append(corner, 0)
+    points = merged[:count, :3] * np.array([cell, -cell, cell]) + np.append(corner, 0)
     heights *= cell
     known = np.isfinite(heights).view(np.uint8)
-    bridged, draped = (_closed(known, radius) for radius in (_BRIDGED, _DRAPED))
-    filled = fillnodata(heights, known, 2 * _DRAPED) if (draped > known).any() else heights
-    return Fused(
-        corner, cell, np.where(bridged, filled, np.nan), np.where(draped, filled, np.nan), points, origins[best[:count]]
+    bridged = _closed(known, _BRIDGED)
+    heights = np.where(bridged, _filled(heights, known, _BRIDGED), np.nan)
+    rough, draped = _rough_surface(corner, cell, sources)
+    drape = cv2.medianBlur(np.where(bridged, heights, rough), 5)  # spikes among leaves would shred the picture
+    return Fused(corner, cell, heights, np.where(bridged | draped, drape, np.nan), points, origins[best[:count]])
+
+
+def _rough_surface(corner: Array, cell: float, sources: list[Source]) -> tuple[Array, Array]:
+    """Smooth heights for the tile from the sources' few points, and where those points surround it closely enough."""
+    margin, side = 2 * _DRAPED, (TILE + 2 * HALO) // _ROUGH
+    points, size = np.concatenate([source.points for source in sources]), side + 2 * margin
+    places = ((points[:, :2] - corner) / (cell, -cell) / _ROUGH + margin).T[::-1]
+    counts, sums = (np.histogram2d(*places, size, [(0, size)] * 2, weights=w)[0] for w in (None, points[:, 2]))
+    known = (counts > 0).view(np.uint8)
+    heights = cv2.blur(_filled((sums / np.maximum(counts, 1)).astype(np.float32), known, 2 * _DRAPED), (3, 3))
+    heights, draped = (
+        cv2.resize(each[margin:-margin, margin:-margin], None, fx=_ROUGH, fy=_ROUGH)
+        for each in (heights, _closed(known, _DRAPED).astype(np.float32))
     )
+    return heights, draped > 0.5
+
+
+def _filled(heights: Array, known: Array, radius: int) -> Array:
+    return np.asarray(fillnodata(heights, known, 2 * radius))
 
 
 def _closed(known: Array, radius: int) -> Array:
@@ -154,6 +180,7 @@ def _merge(samples: Array, heights: Array, points: Array, best: Array) -> int:
     for row in range(side):
         for column in range(side):
             at, end, most = starts[row * side + column], starts[row * side + column + 1], 0.0
+            own = count
             while at < end:
                 first, strongest, x, y, z, total = at, order[at], 0.0, 0.0, 0.0, 0.0
                 while at < end and (at == first or samples[order[at], 2] < z / total + _LAYER):
@@ -167,7 +194,14 @@ def _merge(samples: Array, heights: Array, points: Array, best: Array) -> int:
                     strongest, total = sample if weight > samples[strongest, 3] else strongest, total + weight
                 if total > most:
                     heights[row, column], most = z / total, total
-                if at - first > 1 and min(row, column) >= HALO and max(row, column) < side - HALO:
+                if min(row, column) >= HALO and max(row, column) < side - HALO:
                     points[count, 0], points[count, 1], points[count, 2] = x / total, y / total, z / total
-                    best[count], count = strongest, count + 1
+                    points[count, 3], best[count], count = total, strongest, count + 1
+            kept = own
+            for point in range(own, count):
+                if points[point, 3] >= 0.999 * min(most, _FIRM):
+                    for axis in range(3):
+                        points[kept, axis] = points[point, axis]
+                    best[kept], kept = best[point], kept + 1
+            count = kept
     return count

@@ -36,10 +36,6 @@ def paint(fused: Fused, sources: list[Source], zoom: int) -> tuple[Array, Array]
     """The tile without its halo as RGBA, with `zoom` pixels along a cell, and RGB for its points."""
     known = np.isfinite(fused.drape)
     heights = np.nan_to_num(fused.drape).astype(np.float32)
-    # Leaves make a rough surface, which would shred the picture.
-    heights = cv2.GaussianBlur(heights, (5, 5), 0) / np.maximum(
-        cv2.GaussianBlur(known.astype(np.float32), (5, 5), 0), 1e-6
-    )
     middle = fused.corner + np.array([1, -1]) * fused.cell * len(heights) / 2
     sums, colours = np.zeros((TILE * zoom, TILE * zoom, 4), np.float32), np.zeros((len(fused.points), 3), np.uint8)
     for number in np.argsort([np.hypot(*(source.view.centre[:2] - middle)) for source in sources]).tolist():
