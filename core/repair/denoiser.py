@@ -1,0 +1,99 @@
+"""A small diffusion model of what a render lacks, fitted to one scene in seconds.
+
+It denoises the difference between a photo and a render. There is no time to learn to paint, so it predicts that
+difference as a per-pixel mix of what other sources propose, plus a little of its own, and says how far off it may be.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from diffusers import DDIMScheduler, UNet2DModel
+from torch import Tensor
+
+from scenewright.core.arrays import Array
+from scenewright.core.models.pretrained import best_placement
+from scenewright.core.progress import Reporter
+from scenewright.core.repair.effort import Effort
+from scenewright.core.repair.evidence import CHANNELS, GAIN, PROPOSALS, Pair
+
+_WIDTHS = (16, 24, 32)
+_MULTIPLE = 2 ** (len(_WIDTHS) - 1)
+_CROP_PX, _BATCH = 48, 8
+_RATE, _WARM_UP = 4e-3, 0.05
+_LEVELS, _STEPS = 1000, 2
+_SIGNAL = 0.25  # the difference's size against the noise; small, so that no level gives the answer away
+_OWN = 0.1  # of its own colours, against the proposals
+
+
+class Denoiser:
+    def __init__(self, weights: dict[str, Array] | None = None) -> None:
+        torch.manual_seed(0)
+        self._unet: Any = UNet2DModel(  # type: ignore[no-untyped-call]
+            in_channels=CHANNELS + 3,
+            out_channels=PROPOSALS + 4,
+            block_out_channels=_WIDTHS,
+            down_block_types=("DownBlock2D",) * len(_WIDTHS),
+            up_block_types=("UpBlock2D",) * len(_WIDTHS),
+            layers_per_block=1,
+            norm_num_groups=1,
+            add_attention=False,
+        )
+        for parameter in self._unet.conv_out.parameters():  # unfitted, it changes nothing
+            torch.nn.init.zeros_(parameter)
+        if weights:
+            self._unet.load_state_dict({name: torch.from_numpy(values) for name, values in weights.items()})
+        self._precision = best_placement(self._unet)
+        self._scheduler: Any = DDIMScheduler(  # type: ignore[no-untyped-call]
+            _LEVELS, prediction_type="sample", clip_sample=False, timestep_spacing="trailing"
+        )
+        self._scheduler.set_timesteps(_STEPS)
+
+    def weights(self) -> dict[str, Array]:
+        return {name: values.cpu().numpy() for name, values in self._unet.state_dict().items()}
+
+    def fit(self, pairs: list[Pair], effort: Effort, reporter: Reporter) -> None:
+        random, optimiser = np.random.default_rng(0), torch.optim.AdamW(self._unet.parameters(), fused=True)
+        size = min(_CROP_PX, *(side for pair in pairs for side in pair.weight.shape)) // _MULTIPLE * _MULTIPLE
+        for done in effort.progress():
+            reporter.progress("Fitting", done)
+            optimiser.param_groups[0]["lr"] = _RATE * min((done + 0.005) / _WARM_UP, 1 - done)
+            crops = np.stack([_crop(pairs[index], size, random) for index in random.integers(len(pairs), size=_BATCH)])
+            batch = torch.from_numpy(crops).permute(0, 3, 1, 2).to(self._unet.device)
+            evidence, truth, weight = batch[:, :-4], batch[:, -4:-1], batch[:, -1:]
+            levels = torch.from_numpy(random.integers(_LEVELS // _STEPS - 1, _LEVELS, _BATCH)).to(batch.device)
+            noisy = self._scheduler.add_noise(truth * _SIGNAL, torch.randn_like(truth), levels)
+            guess, log_error = self._predict(evidence, noisy, levels)
+            squared = (guess - truth).square().mean(dim=1, keepdim=True)
+            surprise = log_error + (squared.detach() + 1e-4).sqrt() * torch.exp(-log_error)
+            optimiser.zero_grad()
+            (weight * squared + 0.1 * (weight > 0) * surprise).mean().backward()
+            torch.nn.utils.clip_grad_norm_(self._unet.parameters(), 1.0)
+            optimiser.step()
+
+    @torch.inference_mode()
+    def denoise(self, evidence: Array) -> tuple[Array, Array]:
+        """What to add to the render (H, W, 3), and the error to expect after that (H, W)."""
+        height, width = evidence.shape[:2]
+        padded = np.pad(evidence, ((0, -height % _MULTIPLE), (0, -width % _MULTIPLE), (0, 0)), "edge")
+        given = torch.from_numpy(padded)[None].permute(0, 3, 1, 2).to(self._unet.device)
+        sample = torch.zeros_like(given[:, :3])  # the noise's mean, so that neighbouring views get the same guess
+        for level in self._scheduler.timesteps:
+            guess, log_error = self._predict(given, sample, level)
+            sample = self._scheduler.step(guess * _SIGNAL, level, sample).prev_sample
+        result = torch.cat([guess, log_error.exp()], dim=1)[0, :, :height, :width].permute(1, 2, 0) / GAIN
+        return result[..., :3].contiguous().cpu().numpy(), result[..., 3].contiguous().cpu().numpy()
+
+    def _predict(self, evidence: Tensor, noisy: Tensor, levels: Tensor) -> tuple[Tensor, Tensor]:
+        with self._precision():
+            given = torch.cat([evidence, noisy], dim=1).contiguous(memory_format=torch.channels_last)
+            output = self._unet(given, levels).sample.float()
+        proposals = evidence[:, : 3 * PROPOSALS].unflatten(1, (PROPOSALS, 3))
+        guess = (proposals * output[:, :PROPOSALS, None].tanh()).sum(dim=1) + _OWN * output[:, -4:-1]
+        return guess, output[:, -1:].clamp(-4, 4) - 1
+
+
+def _crop(pair: Pair, size: int, random: np.random.Generator) -> Array:
+    top, left = (random.integers(side - size + 1) for side in pair.weight.shape)
+    crop = np.dstack([each[top : top + size, left : left + size] for each in pair])
+    return crop[:, ::-1] if random.random() < 0.5 else crop

@@ -1,0 +1,55 @@
+"""Renders as repair compares them: opaque, and the same whatever size is asked for."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from scenewright.core.arrays import Array
+from scenewright.core.rendering.picture import Picture
+from scenewright.core.rendering.renderer import Renderer
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.scene.splats import Splats
+
+_THINNEST = 0.05
+_SKY_DEPTH = 100.0  # in the picture's greatest depths
+
+
+def pixels_of(view: View) -> int:
+    return view.camera.width * view.camera.height
+
+
+def sized(view: View, pixels: float) -> View:
+    return replace(view, camera=view.camera.scaled((pixels / pixels_of(view)) ** 0.5))
+
+
+def shrunk(view: View, pixels: float) -> View:
+    return sized(view, min(pixels, pixels_of(view)))
+
+
+def resized(image: Array, view: View) -> Array:
+    size = view.camera.width, view.camera.height
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if image.shape[1] > size[0] else cv2.INTER_CUBIC)
+
+
+def opaque(picture: Picture) -> Array:
+    """RGB (H, W, 3) from 0 to 1, as if thin splats let no black through."""
+    rgb: Array = (picture.planes[:3] / np.maximum(picture.alpha, _THINNEST)).clip(0, 1)
+    return np.ascontiguousarray(rgb.transpose(1, 2, 0))
+
+
+class Drawer:
+    """Splats swell when drawn smaller than they were trained, so they are drawn at `pixels` and the picture resized."""
+
+    def __init__(self, scene: SplatScene | Splats, pixels: float, gsplat: bool = False) -> None:
+        self._renderer, self.pixels, self.gsplat = Renderer(scene, gsplat), pixels, gsplat
+        self._has_sky = isinstance(scene, SplatScene) and scene.sky is not None
+
+    def __call__(self, view: View) -> Picture:
+        near_enough = 0.9 < pixels_of(view) / self.pixels < 1.1
+        picture = self._renderer.render(view if near_enough else sized(view, self.pixels))
+        if self._has_sky:
+            picture.planes[3] += (1 - picture.alpha) * _SKY_DEPTH * (picture.depth.max() or 1)
+            picture.planes[4] = 1
+        return Picture(np.stack([resized(plane, view) for plane in picture.planes]))
