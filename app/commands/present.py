@@ -138,12 +138,6 @@ def serve(
     run(lambda reporter: serve(source, host=host, port=port, queue=queue, device=device, reporter=reporter), as_json)
 
 
-def size_of(text: str) -> tuple[int, int]:
-    if not (found := re.fullmatch(r"\s*(\d{1,6})\s*[xX×,* ]\s*(\d{1,6})\s*", text)):
-        raise InputError(f"--size {text}: give a width and a height, such as 1920x1080")
-    return int(found[1]), int(found[2])
-
-
 def _triples(option: str, text: str, count: int = 1) -> Array:
     """Zeros if there is no text."""
     try:

@@ -1,5 +1,6 @@
 """How a path is rendered."""
 
+import re
 from dataclasses import dataclass
 
 from scenewright.core.errors import InputError
@@ -27,3 +28,9 @@ class FilmOptions:
             )
         if not 1 <= self.fps <= MAX_FPS:
             raise InputError(f"the frame rate must be from 1 to {MAX_FPS}")
+
+
+def size_of(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"\s*(\d{1,6})\s*[xX×,* ]\s*(\d{1,6})\s*", text)):
+        raise InputError(f"{text} is not a size; give a width and a height, such as 1920x1080")
+    return int(found[1]), int(found[2])

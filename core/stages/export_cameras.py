@@ -1,10 +1,12 @@
 """A calibration as a COLMAP model, or as a whole data set to train on."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from scenewright.core.arrays import Array
 from scenewright.core.capture.media import Media
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
@@ -14,6 +16,7 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import GEOREFERENCE
 from scenewright.core.scene.splat_transform import is_upright, uprighting
 from scenewright.core.stages.loading import calibration_folder, load_model
+from scenewright.core.stages.studio import levelled_up
 
 _READ_EVERYWHERE = {".jpg", ".jpeg", ".png"}
 
@@ -71,8 +74,7 @@ class CameraExport:
         make_pinhole(model, pinholes, _portable)
         (out / "sparse" / "0" / GEOREFERENCE).unlink(missing_ok=True)
         files = self._write_model(model, out / "sparse" / "0")
-        up = load_model(self.project, self.number).up
-        plain = replace(plain_model(model), up=uprighting(up) @ up if self._turns() else up)
+        plain = replace(plain_model(model), up=uprighting(self._up) @ self._up if self._turns() else self._up)
         images, masks = ({_portable(name): file for name, file in each.items()} for each in copies)
         return [*write_transforms(out / TRANSFORMS, plain, images, masks), *files, *copies.files(out)]
 
@@ -80,8 +82,13 @@ class CameraExport:
     def _stored(self) -> Path:
         return calibration_folder(self.project) / str(self.number)
 
+    @cached_property
+    def _up(self) -> Array:
+        """As the splats have it, so that the two are turned alike."""
+        return levelled_up(self.project, load_model(self.project, self.number))
+
     def _turns(self) -> bool:
-        return self.upright and not is_upright(load_model(self.project, self.number).up)
+        return self.upright and not is_upright(self._up)
 
     def _read_model(self) -> Any:
         from scenewright.core.formats.colmap import read_reconstruction
@@ -91,7 +98,7 @@ class CameraExport:
         if self.text and (spaced := [view.name for view in plain.views if len(view.name.split()) > 1]):
             raise InputError(f"{spaced[0]}: COLMAP's text files cannot hold a name with a space; export them as binary")
         if self._turns():
-            turn_about_origin(model, uprighting(plain.up))
+            turn_about_origin(model, uprighting(self._up))
         return model
 
     def _write_model(self, model: Any, out: Path) -> list[Path]:

@@ -10,6 +10,7 @@ from scenewright.core.errors import InputError
 from scenewright.core.formats.images import write_image
 from scenewright.core.formats.path_files import read_path, write_path
 from scenewright.core.formats.splats.files import read_sound
+from scenewright.core.formats.splats.suffixes import frame_files
 from scenewright.core.options import Device
 from scenewright.core.presenting.dubbing import dubbed
 from scenewright.core.presenting.flight import Flight
@@ -62,6 +63,8 @@ def render_path(
     _check_destination(out, options)
     scene, project = load_scene(source), project_at(source)
     scene = as_edited(source, scene) if edited and not project else scene
+    if frame_files(source):
+        reporter.notice(f"{source} is a sequence, and only its first frame is filmed.")
     path = _resolved(path, scene, project)
     flight = Flight(path if options.seconds is None else path.lasting(options.seconds), scene)
     renderer, size = Renderer(scene, use_gsplat(device, reporter)), (options.width, options.height)

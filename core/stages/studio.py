@@ -10,9 +10,11 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from platformdirs import user_data_path
 
+from scenewright.core.arrays import Array
 from scenewright.core.cleanup.steps import Level, Move, Step, step_in, title_of
 from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.suffixes import SOG_INDEX, frame_files
+from scenewright.core.geometry.poses import unit
 from scenewright.core.geometry.similarity import Similarity
 from scenewright.core.presenting.flight import Flight
 from scenewright.core.presenting.ready_made import CAPTURED, ORBIT, path_named
@@ -22,7 +24,9 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.slots import key_of
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.camera_path import CameraPath, Key
+from scenewright.core.scene.model import Model
 from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.scene.splats import Splats, column_count
 
 Value = TypeVar("Value")
 
@@ -148,6 +152,13 @@ class Studio:
         if (key := repr(anchor)) not in self._frames:
             self._frames[key] = present_from_stored(anchor, self._project, self.scene)
         return self._frames[key]
+
+
+def levelled_up(project: Project, model: Model) -> Array:
+    """What clean-up makes of the model's up, found without reading the splats."""
+    cameras = SplatScene(Splats(np.zeros((0, column_count(0)), np.float32)), model.up, model.views)
+    levels = [step for step in Studio.of(project, cameras).steps().values() if isinstance(step, Level)]
+    return unit(np.array(levels[-1].up)) if levels else model.up
 
 
 def check_step(step: Step, in_project: bool) -> None:

@@ -4,7 +4,18 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QToolButton,
+    QTreeWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from scenewright.widgets.common.theme import icon
 
@@ -41,6 +52,15 @@ def tool_button(text: str, icon_name: str, pressed: Callable[[bool], object], ch
     made.setCheckable(checkable)
     made.clicked.connect(lambda: pressed(made.isChecked()))
     return made
+
+
+def flat_list(columns: list[str]) -> QTreeWidget:
+    tree = QTreeWidget()
+    tree.setRootIsDecorated(False)
+    tree.setStyleSheet("QTreeView::item { padding: 2px 8px 2px 2px; }")
+    tree.setHeaderLabels(columns)
+    tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    return tree
 
 
 def row(*parts: Part, margin: int = 0) -> QBoxLayout:

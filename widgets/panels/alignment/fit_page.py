@@ -13,8 +13,8 @@ from scenewright.core.geometry.similarity import Similarity
 from scenewright.core.project.alignment_topics import Evidence, Method
 from scenewright.core.stages.alignment import Alignment
 from scenewright.widgets.common.controls import STRETCH, column, label, row, tool_button
+from scenewright.widgets.common.gizmo import Gizmo
 from scenewright.widgets.panels.alignment.block_list import BlockList
-from scenewright.widgets.panels.alignment.gizmo import Gizmo
 from scenewright.widgets.panels.alignment.histogram import Histogram
 from scenewright.widgets.panels.alignment.overlay import Display, block_marks, display_of, gizmo_for, vector_marks
 from scenewright.widgets.panels.alignment.state import AlignmentState, other_method

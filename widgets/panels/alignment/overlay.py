@@ -12,8 +12,8 @@ from scenewright.core.geometry.poses import look_at
 from scenewright.core.geometry.similarity import DegenerateFit, Similarity, robust_similarity, spread
 from scenewright.core.scene.framing import bounding_sphere
 from scenewright.core.scene.model import Model
+from scenewright.widgets.common.gizmo import Gizmo
 from scenewright.widgets.common.theme import CATEGORY_COLOURS
-from scenewright.widgets.panels.alignment.gizmo import Gizmo
 from scenewright.widgets.state.overlays import Marks
 
 USED, LEFT_OUT = "#ffffff", "#f4756c"

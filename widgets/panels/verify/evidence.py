@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from scenewright.core.verification.report import Check, Report, quantity
-from scenewright.widgets.common.controls import STRETCH, Part, button, column, label, plain_tooltip, row
+from scenewright.widgets.common.controls import STRETCH, Part, button, column, flat_list, label, plain_tooltip, row
 from scenewright.widgets.common.theme import icon
 from scenewright.widgets.panels.verify.plot_view import PlotView
 from scenewright.widgets.state.session import Session
@@ -92,15 +92,6 @@ class Evidence(QWidget):
     def _highlight(self) -> None:
         for view in self.plots if self.isVisible() else ():
             view.highlight(frozenset([self._selection.photo]) if self._selection.photo else self._blamed)
-
-
-def flat_list(columns: list[str]) -> QTreeWidget:
-    tree = QTreeWidget()
-    tree.setRootIsDecorated(False)
-    tree.setStyleSheet("QTreeView::item { padding: 2px 8px 2px 2px; }")
-    tree.setHeaderLabels(columns)
-    tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    return tree
 
 
 def _table(columns: list[str], rows: Sequence[list[str]]) -> QTreeWidget:

@@ -11,9 +11,9 @@ from scenewright.core.stages.worker import Succeeded
 from scenewright.core.verification.limits import LIMITS, stored_limits
 from scenewright.core.verification.report import Report, Result, quantity
 from scenewright.widgets.common.background import Background
-from scenewright.widgets.common.controls import STRETCH, button, column, label, plain_tooltip, row
+from scenewright.widgets.common.controls import STRETCH, button, column, flat_list, label, plain_tooltip, row
 from scenewright.widgets.common.theme import colour, icon
-from scenewright.widgets.panels.verify.evidence import Evidence, flat_list
+from scenewright.widgets.panels.verify.evidence import Evidence
 from scenewright.widgets.state.session import Session
 
 _LOOKS = {

@@ -1,4 +1,4 @@
-"""Arrows, rings and a scale lever for moving a block by hand."""
+"""Arrows, rings and a scale lever for moving something by hand."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,1 @@
+"""Clean-up, camera paths, bookmarks and evaluation."""
