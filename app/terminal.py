@@ -12,8 +12,12 @@ from typing import Annotated, Any
 import typer
 
 from scenewright.core.progress import Event, Notice, Progress, Reporter, time_left
+from scenewright.core.stages.cluster import cluster
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Share the work on Ray; `local` starts a cluster.")
+]
 
 _LOG_EVERY_S = 5.0
 _BAR = 24
@@ -24,7 +28,7 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in text)
 
 
-def run(job: Callable[[Reporter], Any], as_json: bool) -> None:
+def run(job: Callable[[Reporter], Any], as_json: bool, address: str | None = None) -> None:
     """Print the dataclass that `job` returns: as JSON, or as its `str`. Ctrl-C lets it save; a second one does not."""
     display, interrupted = _Display(), threading.Event()
 
@@ -34,7 +38,8 @@ def run(job: Callable[[Reporter], Any], as_json: bool) -> None:
 
     previous = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        result = job(Reporter(display.show, interrupted.is_set))
+        with cluster(address):
+            result = job(Reporter(display.show, interrupted.is_set))
     finally:
         display.clear()
         for number, handler in previous.items():

@@ -71,7 +71,7 @@ class CalibrationOptions:
     """A hub name or a folder."""
 
     def __post_init__(self) -> None:
-        _require_within("features per photo", self.max_features, 100, 50_000)
+        require_within("features per photo", self.max_features, 100, 50_000)
 
 
 @dataclass(frozen=True)
@@ -98,27 +98,35 @@ class TrainingOptions:
     depth: Use = Use.AUTO
     """Start from LiDAR or stereo depth, and hold the splats to it."""
     refine_rig: Use = Use.AUTO
+    traffic: Use = Use.AUTO
+    """On a drive, show what moves as rigid bodies at the times it was there. Off, it is only masked."""
     looks: Use = Use.AUTO
     """Colours by capture time."""
     exposure: Use = Use.AUTO
     """Allow for each photo's brightness and white balance."""
     altitudes: Use = Use.AUTO
     """Share the detail between ground and aerial photos."""
+    depth_model: str | None = None
+    tracker_model: str | None = None
+    """For a scene that moves: hub names or folders, in place of the built-in stereo and optical flow."""
     chunks: int | None = None
     """By default, as many as the memory and the scene's extent call for."""
-    cluster: str | None = None
-    """A Ray cluster's address, or `local` to start one."""
+    gpus: int = 1
+    """Shard the splats over this many of the machine's GPUs."""
 
     def __post_init__(self) -> None:
-        _require_within("seconds", self.seconds, 0.1, 1e6)
-        _require_within("steps", self.steps, 1, 1e7)
-        _require_within("holdout-every", self.holdout_every or None, 2, 1e6)
-        _require_within("degree", self.degree, 0, 3)
-        _require_within("max-splats", self.max_splats, 100, 1e8)
-        _require_within("memory-gb", self.memory_gb, 0.5, 1e4)
-        _require_within("chunks", self.chunks, 1, 4096)
+        require_within("seconds", self.seconds, 0.1, 1e6)
+        require_within("steps", self.steps, 1, 1e7)
+        require_within("holdout-every", self.holdout_every or None, 2, 1e6)
+        require_within("degree", self.degree, 0, 3)
+        require_within("max-splats", self.max_splats, 100, 1e8)
+        require_within("memory-gb", self.memory_gb, 0.5, 1e4)
+        require_within("chunks", self.chunks, 1, 4096)
+        require_within("gpus", self.gpus, 1, 64)
+        if self.dynamic and (self.chunks or 1) > 1:
+            raise InputError("a scene that moves cannot be trained in chunks")
 
 
-def _require_within(name: str, value: float | None, low: float, high: float) -> None:
+def require_within(name: str, value: float | None, low: float, high: float) -> None:
     if value is not None and not low <= value <= high:
         raise InputError(f"{name} must be from {low:,.10g} to {high:,.10g}, not {value:,.10g}")

@@ -64,7 +64,7 @@ def test_a_cancelled_run_resumes_with_its_optimiser_state(project, trained):
     polls = itertools.count()
     with pytest.raises(api.Cancelled):
         api.train(project, QUICK, reporter=api.Reporter(should_stop=lambda: next(polls) > 230))
-    checkpoint = read_checkpoint(next(project.glob("results/checkpoint/*.h5")))
+    checkpoint = read_checkpoint(next(project.glob("results/checkpoint/*/*.h5")))
     assert 100 < checkpoint.step < 300
     assert checkpoint.optimiser.second.any()
 
@@ -85,7 +85,7 @@ def test_little_memory_limits_splats_and_photos():
     tight, roomy = (plan_budget(TrainingOptions(seconds=3600, memory_gb=gb), 500, 8, None) for gb in (1, 64))
     assert tight.splats * 59 * 4 * 3 + 2 * tight.photo_bytes < 1e9
     assert roomy.splats > 3 * tight.splats
-    assert roomy.pixels_per_photo > 3 * tight.pixels_per_photo
+    assert roomy.photo_bytes > 3 * tight.photo_bytes
 
 
 def test_refining_poses_undoes_a_planted_error(small_campus, tmp_path):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from scenewright.app.commands.reconstruct import ProjectPath
-from scenewright.app.terminal import AsJson, run
+from scenewright.app.terminal import AsJson, Cluster, run
 from scenewright.core.errors import InputError
 from scenewright.core.progress import Reporter
 from scenewright.core.project.alignment_topics import Evidence, Method, Surveyed
@@ -51,6 +51,7 @@ def align(
     method: Annotated[Method | None, Option(help="How shared cameras are fitted.  [default: rotation-points]")] = None,
     by: Annotated[str | None, Option(metavar="auto|images|points|matches", help="What ties the blocks.")] = None,
     images: Annotated[Path | None, Option(metavar="DIR", help="Where an imported block's photos are.")] = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Merge blocks and georeference. Options are remembered. Put `--` before negative numbers.
@@ -107,7 +108,7 @@ def align(
         alignment = Alignment.open(project) if action in ("remove", "undo", "redo") else alignment
         return stages.describe_site(alignment, alignment.site())
 
-    run(job, as_json)
+    run(job, as_json, cluster)
 
 
 def _edit(alignment: "Alignment", action: str, words: list[str]) -> None:

@@ -1,13 +1,14 @@
 """import, calibrate, train, and build, which is all three."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from scenewright.app.commands import capture_options as cutting
-from scenewright.app.terminal import AsJson, run
+from scenewright.app.terminal import AsJson, Cluster, run
 from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, Matcher, TrainingOptions, Use
 
 ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
@@ -18,7 +19,6 @@ LensModel = Annotated[Lens | None, Option(case_sensitive=False, help="COLMAP cam
 OnDevice = Annotated[Device, Option(case_sensitive=False, help="gsplat on an NVIDIA GPU, or the CPU.")]
 Redo = Annotated[bool, Option("--redo", help="Start afresh, even if the result is up to date.")]
 Dynamic = Annotated[bool, Option("--dynamic", help="The scene moves: the inputs are clips of one event.")]
-Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on Ray; `local` starts a cluster.")]
 
 
 def _calibration_options(project: Path, **given: Any) -> CalibrationOptions:
@@ -36,15 +36,17 @@ def build(
     seconds: Seconds = None,
     unordered: Unordered = None,
     lens: LensModel = None,
+    dynamic: Dynamic = False,
     device: OnDevice = Device.AUTO,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Import, calibrate and train."""
     from scenewright.core.stages.build import build
 
     calibration = _calibration_options(project, unordered=unordered, lens=lens)
-    training = TrainingOptions(seconds=seconds, device=device)
-    run(lambda reporter: build(project, inputs, calibration, training, reporter=reporter), as_json)
+    training = TrainingOptions(seconds=seconds, dynamic=dynamic, device=device)
+    run(lambda reporter: build(project, inputs, calibration, training, reporter=reporter), as_json, cluster)
 
 
 def import_(
@@ -62,14 +64,21 @@ def import_(
     fov: cutting.Fov = None,
     above: cutting.Above = None,
     below: cutting.Below = None,
+    dynamic: Dynamic = False,
+    keyframe_m: Annotated[float | None, Option(help="A drive's metres between keyframes.  [default: 0.5]")] = None,
+    route_m: Annotated[float | None, Option(help="Cut a drive into models of this many metres.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Add photos, videos or a posed data set to a project, which is made if it is new."""
+    from scenewright.core.stages.event import import_event
     from scenewright.core.stages.importing import import_inputs
 
     options = cutting.fields(change, max_gap, start, end, keep, projection, faces, fov, above, below)
-    options |= {"images": images, "rematch": rematch}
-    run(lambda reporter: import_inputs(project, inputs, reporter=reporter, **options), as_json)
+    options |= {"images": images, "rematch": rematch, "keyframe_m": keyframe_m, "route_m": route_m}
+    run(
+        lambda reporter: (import_event if dynamic else import_inputs)(project, inputs, reporter=reporter, **options),
+        as_json,
+    )
 
 
 def calibrate(
@@ -85,6 +94,10 @@ def calibrate(
     lightglue_model: Annotated[str | None, Option(metavar="NAME", help="A hub name or a folder.")] = None,
     loftr_model: Annotated[str | None, Option(metavar="NAME", help="A hub name or a folder.")] = None,
     compare: Annotated[bool, Option("--compare-matchers", help="Solve with each matcher and keep the best.")] = False,
+    dynamic: Annotated[
+        bool | None, Option("--dynamic/--static", help="Place and time every frame of one event.")
+    ] = None,
+    cluster: Cluster = None,
     redo: Redo = False,
     as_json: AsJson = False,
 ) -> None:
@@ -105,9 +118,13 @@ def calibrate(
         loftr_model=loftr_model,
     )
     if compare:
-        run(lambda reporter: compare_matchers(project, options=options, reporter=reporter), as_json)
+        run(lambda reporter: compare_matchers(project, options=options, reporter=reporter), as_json, cluster)
     else:
-        run(lambda reporter: calibrate(project, options, redo=redo, reporter=reporter), as_json)
+        run(
+            lambda reporter: calibrate(project, options, dynamic=dynamic, redo=redo, reporter=reporter),
+            as_json,
+            cluster,
+        )
 
 
 def train(
@@ -129,17 +146,22 @@ def train(
     ground: Annotated[Use, Option(help="Keep the ground flat and solid.")] = Use.AUTO,
     depth: Annotated[Use, Option(help="Start from LiDAR or stereo depth, and hold the splats to it.")] = Use.AUTO,
     refine_rig: Annotated[Use, Option(help="Optimise a rig's extrinsics and its path.")] = Use.AUTO,
+    traffic: Annotated[Use, Option(help="Show a drive's vehicles when they were there; off masks them.")] = Use.AUTO,
     looks: Annotated[Use, Option(help="Learn colours by capture time.")] = Use.AUTO,
     exposure: Annotated[Use, Option(help="Allow for each photo's brightness and white balance.")] = Use.AUTO,
     altitudes: Annotated[Use, Option(help="Share the detail between ground and aerial photos.")] = Use.AUTO,
+    depth_model: Annotated[str | None, Option(metavar="NAME", help="For --dynamic: a hub name or a folder.")] = None,
+    tracker_model: Annotated[str | None, Option(metavar="NAME", help="For --dynamic: a hub name or a folder.")] = None,
     chunks: Annotated[int | None, Option(help="Train in this many pieces.  [default: to suit the scene]")] = None,
+    gpus: Annotated[int, Option(help="Shard the splats over this many GPUs.")] = 1,
     cluster: Cluster = None,
+    only_estimate: Annotated[bool, Option("--estimate", help="Only say what it would do, in what memory.")] = False,
     device: OnDevice = Device.AUTO,
     redo: Redo = False,
     as_json: AsJson = False,
 ) -> None:
     """Fit Gaussian splats to the posed photos. A stopped run resumes."""
-    from scenewright.core.stages.train import train
+    from scenewright.core.stages.train import estimate, train
 
     options = TrainingOptions(
         seconds=seconds,
@@ -157,11 +179,15 @@ def train(
         ground=ground,
         depth=depth,
         refine_rig=refine_rig,
+        traffic=traffic,
         looks=looks,
         exposure=exposure,
         altitudes=altitudes,
+        depth_model=depth_model,
+        tracker_model=tracker_model,
         chunks=chunks,
-        cluster=cluster,
+        gpus=gpus,
         device=device,
     )
-    run(lambda reporter: train(project, options, redo=redo, reporter=reporter), as_json)
+    job = estimate if only_estimate else partial(train, redo=redo)
+    run(lambda reporter: job(project, options, reporter=reporter), as_json, cluster)

@@ -2,6 +2,9 @@
 
 import json
 import math
+import os
+import shutil
+from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -10,6 +13,7 @@ import h5py
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.project.hdf5 import read_record, reading, write_record, writing
@@ -24,6 +28,8 @@ from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 
 _CALIBRATION, _SPLATS = "calibration.h5", "splats.h5"
+_TABLE = "splats.f32"
+_MAX_ROWS_READ = 3_000_000  # larger tables are mapped
 _COEFFICIENTS = 8
 _VIEW_TAGS = ("time_s", "look")
 _RECORDS: dict[str, type[Any]] = {"motion": Motion, "looks": Looks, "sky": Sky}
@@ -96,11 +102,24 @@ def read_calibration(folder: Path) -> Calibration:
         return Calibration(models, json.loads(file["unregistered"][()]))
 
 
+def has_splat_scene(folder: Path) -> bool:
+    return (folder / _SPLATS).exists()
+
+
 def write_splat_scene(folder: Path, scene: SplatScene) -> None:
+    table = scene.splats.table
     with writing(folder / _SPLATS) as file:
         write_views(file, scene.views)
         held_out = np.array([view.name in scene.held_out for view in scene.views])
-        file.update(splats=scene.splats.table, up=scene.up, held_out=held_out, losses=np.array(scene.losses))
+        file.update(up=scene.up, held_out=held_out, losses=np.array(scene.losses))
+        if isinstance(table, np.memmap) and table.filename and table.nbytes == Path(table.filename).stat().st_size:
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(table.filename, folder / _TABLE)
+            with (folder / _TABLE).open("ab") as stream:
+                os.fsync(stream.fileno())
+            file["table_shape"] = table.shape
+        else:
+            file["splats"] = table
         for name in _RECORDS:
             if record := getattr(scene, name):
                 write_record(file.create_group(name), record)
@@ -111,7 +130,35 @@ def read_splat_scene(folder: Path) -> SplatScene:
         views = read_views(file)
         held_out = frozenset(view.name for view, held in zip(views, file["held_out"][()], strict=True) if held)
         records = {name: read_record(file[name], kind) for name, kind in _RECORDS.items() if name in file}
-        return SplatScene(Splats(file["splats"][()]), file["up"][()], views, held_out, _read_losses(file), **records)
+        table = _table_of(file, folder)
+        return SplatScene(Splats(table), file["up"][()], views, held_out, _read_losses(file), **records)
+
+
+def _table_of(file: Any, folder: Path) -> Array:
+    if "splats" not in file:
+        return _mapped(folder / _TABLE, tuple(file["table_shape"]))
+    stored = file["splats"]
+    if len(stored) > _MAX_ROWS_READ:
+        return _mapped(folder / _SPLATS, stored.shape, stored.id.get_offset())
+    table: Array = stored[()]
+    return table
+
+
+def join_splat_scenes(folders: list[Path], table: Path) -> SplatScene:
+    """One scene with the splats of all. They go into the file `table` one scene at a time, and are mapped from it."""
+    count, features = 0, []
+    with table.open("wb") as stream:
+        for folder in folders:
+            scene = read_splat_scene(folder)
+            count += len(scene.splats)
+            features += [scene.looks.features] if scene.looks else []
+            stream.write(scene.splats.table)
+    looks = scene.looks and replace(scene.looks, features=np.concatenate(features))
+    return replace(scene, splats=Splats(_mapped(table, (count, scene.splats.table.shape[1]))), looks=looks)
+
+
+def _mapped(path: Path, shape: tuple[int, ...], offset: int = 0) -> Array:
+    return np.memmap(path, "<f4", "r", offset, shape)
 
 
 def _read_losses(file: Any) -> list[tuple[float, float]]:

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from scenewright.core.scene.georeference import Basis, Georeference
 from scenewright.core.scene.model import Calibration, Model
 from scenewright.core.stages.alignment import Alignment, checked_name
 from scenewright.core.stages.blocks import MAX_BLOCKS, block_slot, read_blocks, solve_block, write_matched
+from scenewright.core.stages.cluster import workers
 from scenewright.core.stages.georeference import georeferenced, near_origin, settings_of
 from scenewright.core.stages.review import Curation
 from scenewright.core.stages.setup import setup_of
@@ -144,10 +146,14 @@ def align(project: Path | str, reporter: Reporter = SILENT) -> SiteSummary:
         return accept_site(opened, reporter)
 
 
+def _solve_named_block(project: Path, block: tuple[str, BlockSource], reporter: Reporter) -> None:
+    solve_block(Project.open(project), *block, reporter)
+
+
 def accept_site(project: Project, reporter: Reporter) -> SiteSummary:
     """`align`, for a project that is already held."""
-    for name, source in project.decisions.of(BLOCKS).items():
-        solve_block(project, name, source, reporter)
+    blocks = list(project.decisions.of(BLOCKS).items())
+    workers().run_each("block", partial(_solve_named_block, project.path.resolve()), blocks, reporter)
     inputs = project.alignment_inputs()
     if (receipt := project.aligned.receipt()) and receipt.inputs == inputs:
         alignment = Alignment(project)

@@ -79,6 +79,20 @@ class TrainingSummary:
 
 
 @dataclass(frozen=True)
+class TrainingEstimate:
+    chunks: int
+    splats: int
+    memory_gb: float
+    """Both at most. Memory is that of one worker."""
+    seconds: float
+    parts: list[str]
+
+    def __str__(self) -> str:
+        pieces, parts = f" in {self.chunks} chunks" * (self.chunks > 1), ", ".join(self.parts)
+        return f"Up to {self.splats:,} splats{pieces}, within {self.memory_gb} GB" + f", with {parts}" * bool(parts)
+
+
+@dataclass(frozen=True)
 class BuildSummary:
     imported: ImportSummary | None
     calibration: CalibrationSummary

@@ -6,7 +6,7 @@ from scenewright.core.errors import InputError
 from scenewright.core.options import TrainingOptions
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project, Status
-from scenewright.core.stages.summaries import TrainingSummary
+from scenewright.core.stages.summaries import TrainingEstimate, TrainingSummary
 
 
 def train(
@@ -18,11 +18,12 @@ def train(
     options are the same and `redo` is not set.
     """
     options = options or TrainingOptions()
+    if options.dynamic:
+        from scenewright.core.stages.event import prepare_event
+
+        prepare_event(project, reporter)
     with Project.writing(Path(project)) as opened:
-        if opened.calibration_status() is Status.MISSING:
-            raise InputError(f"{opened.path}: has no camera poses yet; run `scenewright calibrate` first")
-        if opened.calibration_status() is Status.STALE:
-            raise InputError(f"{opened.path}: has changed since it was calibrated; run `scenewright calibrate` first")
+        _require_poses(opened)
         receipt = opened.trained.receipt()
         if receipt and not redo and opened.training_status() is Status.CURRENT and options == opened.training_options():
             reporter.notice("The splats are up to date.")
@@ -31,3 +32,21 @@ def train(
         from scenewright.core.stages.training_run import run_training
 
         return run_training(opened, options, redo, reporter)
+
+
+def estimate(
+    project: Path | str, options: TrainingOptions | None = None, *, reporter: Reporter = SILENT
+) -> TrainingEstimate:
+    """What `train` would do, and the memory that it would need."""
+    from scenewright.core.stages.training_run import estimate_training
+
+    with Project.writing(Path(project)) as opened:
+        _require_poses(opened)
+        return estimate_training(opened, options or TrainingOptions(), reporter)
+
+
+def _require_poses(project: Project) -> None:
+    if project.calibration_status() is Status.MISSING:
+        raise InputError(f"{project.path}: has no camera poses yet; run `scenewright calibrate` first")
+    if project.calibration_status() is Status.STALE:
+        raise InputError(f"{project.path}: has changed since it was calibrated; run `scenewright calibrate` first")

@@ -1,19 +1,24 @@
-"""Gathers a training job, and lets each planner add what the data call for."""
+"""Gathers a training job, lets each planner add what the data call for, and runs it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib import import_module
+from pathlib import Path
 
 from scenewright.core.arrays import Array
+from scenewright.core.errors import InputError
 from scenewright.core.options import TrainingOptions
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
+from scenewright.core.project.scene_files import read_checkpoint, write_checkpoint
 from scenewright.core.rendering.devices import use_gsplat
 from scenewright.core.rendering.lens import pinhole_for, undistort
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.checkpoint import Checkpoint
 from scenewright.core.scene.model import Model
-from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.scene.splat_scene import LossSample, SplatScene
 from scenewright.core.stages.loading import load_model, load_photo
 from scenewright.core.training.backend import Backend
 from scenewright.core.training.budget import Budget, plan_budget
@@ -21,6 +26,8 @@ from scenewright.core.training.cpu_backend import CpuBackend
 from scenewright.core.training.parts import Part
 from scenewright.core.training.photo_store import PhotoStore
 from scenewright.core.training.split import split_views
+from scenewright.core.training.starting import first_checkpoint
+from scenewright.core.training.trainer import Trainer
 from scenewright.core.training.training_set import TrainingSet
 
 PLANNERS = ("lidar", "stereo", "rig", "altitudes", "ground", "sky", "looks", "motion")
@@ -59,25 +66,21 @@ def plan_training(
 ) -> TrainingJob:
     model = load_model(project, options.model)
     model = replace(model, views=scene.views) if scene else model
-    views, held_out = split_views(model.views, options, project.excluded_names())
-    job = gather(project, options, reporter, model, views, frozenset(view.name for view in held_out))
-    job.scene = scene
-    return planned(job)
+    return planned(replace(gather(project, options, reporter, model), scene=scene))
 
 
 def gather(
-    project: Project,
-    options: TrainingOptions,
-    reporter: Reporter,
-    model: Model,
-    views: list[View],
-    held_out: frozenset[str],
+    project: Project, options: TrainingOptions, reporter: Reporter, model: Model, only: Set[str] | None = None
 ) -> TrainingJob:
-    """A job with no parts yet, on those views of the model."""
+    """A job with no parts yet, on the model's training views or `only` those of them."""
+    views, held_out = split_views(model.views, options, project.excluded_names())
+    views = [view for view in views if only is None or view.name in only]
     backend = choose_backend(options, reporter)
     budget = plan_budget(options, len(views), backend.speed, backend.free_bytes)
     data = _training_set(project, views, budget, reporter)
-    return TrainingJob(project, options, reporter, backend, budget, model, data, held_out)
+    return TrainingJob(
+        project, options, reporter, backend, budget, model, data, frozenset(view.name for view in held_out)
+    )
 
 
 def planned(job: TrainingJob) -> TrainingJob:
@@ -108,8 +111,34 @@ def _training_set(project: Project, views: list[View], budget: Budget, reporter:
         rgba[rgba[..., 3] < 255, 3] = 0
         return replace(view, camera=pinhole_for(camera)), rgba
 
-    pinholes, photos = [], PhotoStore(budget.photo_bytes, project.results)
+    size = 4 * sum(min(view.camera.width * view.camera.height, budget.pixels_per_photo) for view in views)
+    pinholes, photos = [], PhotoStore(project.results if size > budget.photo_bytes else None)
     for view, photo in reporter.map("Loading photos", load, views):
         pinholes.append(view)
         photos.append(photo)
     return TrainingSet(pinholes, photos)
+
+
+def trained(job: TrainingJob, checkpoint: Path, start: Checkpoint | None = None) -> tuple[SplatScene, int]:
+    """The scene and the steps that it took. It goes on from the checkpoint, else from `start`, else from seeds."""
+    resumed = _resumed(checkpoint, job.reporter)
+    if resumed and set(resumed.parts) == {part.name for part in job.parts}:
+        start = resumed
+    start = start or first_checkpoint(job.model, job.data, job.budget, job.options.degree, job.parts, job.unseeded)
+    trainer = Trainer(job.backend, job.data, start, job.budget, job.options, job.parts)
+    trainer.run(job.reporter, partial(write_checkpoint, checkpoint))
+    return replace(trainer.scene(job.model), held_out=job.held_out), trainer.steps
+
+
+def _resumed(path: Path, reporter: Reporter) -> Checkpoint | None:
+    if not path.exists():
+        return None
+    try:
+        checkpoint = read_checkpoint(path)
+    except InputError:
+        reporter.notice(f"{path} is damaged, so training starts afresh.")
+        return None
+    reporter.notice(f"Resuming from step {checkpoint.step:,}, {checkpoint.progress:.0%} of the way.")
+    for sample in checkpoint.losses:
+        reporter.emit(LossSample(*sample))
+    return checkpoint

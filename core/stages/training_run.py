@@ -1,69 +1,65 @@
 """One run of the trainer on a project: photos in, checkpoints along the way, a scored scene out."""
 
 import shutil
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+import sys
 
 import numpy as np
 
+from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.options import TrainingOptions
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
-from scenewright.core.project.scene_files import read_checkpoint, write_checkpoint, write_splat_scene
+from scenewright.core.project.scene_files import join_splat_scenes, write_splat_scene
 from scenewright.core.project.slots import key_of
 from scenewright.core.rendering.lens import within_reach
 from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import View
-from scenewright.core.scene.checkpoint import Checkpoint
-from scenewright.core.scene.splat_scene import LossSample, SplatScene
+from scenewright.core.stages.chunked_training import chunk_budget, plan_chunks, prepare_chunks, train_chunks
 from scenewright.core.stages.loading import calibration_folder, load_photo
-from scenewright.core.stages.summaries import TrainingSummary
-from scenewright.core.stages.training_plan import TrainingJob, plan_training
+from scenewright.core.stages.summaries import TrainingEstimate, TrainingSummary
+from scenewright.core.stages.training_plan import TrainingJob, trained
 from scenewright.core.training.scores import psnr_and_ssim
-from scenewright.core.training.starting import first_checkpoint
-from scenewright.core.training.trainer import Trainer
+
+_TORCH_BYTES = 0.3e9
 
 
 def run_training(project: Project, options: TrainingOptions, redo: bool, reporter: Reporter) -> TrainingSummary:
     inputs = project.training_inputs()
-    job = plan_training(project, options, reporter)
-    path = project.results / "checkpoint" / f"{key_of(inputs, options)}.h5"
-    scene, steps = trained(job, path, redo)
+    folder = project.results / "checkpoint" / key_of(inputs, options)
+    if redo:
+        shutil.rmtree(folder, ignore_errors=True)
+    job, groups = plan_chunks(project, options, reporter)
+    backend, parts = job.backend.name, [part.name for part in job.parts]
+    if groups.any():
+        reporter.notice(str(_estimate(job, groups)))
+        chunks = prepare_chunks(job, groups, folder)
+        del job  # its photos and its splats
+        pieces, steps = train_chunks(chunks, reporter)
+        scene, parts = join_splat_scenes(pieces, folder / "joined"), [*parts, f"{len(pieces)} chunks"]
+    else:
+        scene, steps = trained(job, folder / "checkpoint.h5")
+
     held_out = [view for view in scene.views if view.name in scene.held_out]
-    scores = _scores(project, Renderer(scene, job.backend.name == "gsplat"), held_out, reporter)
-    counts = len(job.data.views), len(scene.splats), steps, len(held_out)
-    parts = [part.name for part in job.parts]
-    summary = TrainingSummary(job.backend.name, calibration_folder(project).name, *counts, *scores, parts)
-    with project.trained.publishing(inputs, options, summary) as folder:
-        write_splat_scene(folder, scene)
-    shutil.rmtree(path.parent, ignore_errors=True)
+    scores = _scores(project, Renderer(scene, backend == "gsplat"), held_out, reporter)
+    counts = len(groups), len(scene.splats), steps, len(held_out)
+    summary = TrainingSummary(backend, calibration_folder(project).name, *counts, *scores, parts)
+    with project.trained.publishing(inputs, options, summary) as result:
+        write_splat_scene(result, scene)
+    shutil.rmtree(folder.parent, ignore_errors=True)
     return summary
 
 
-def trained(job: TrainingJob, checkpoint: Path, redo: bool) -> tuple[SplatScene, int]:
-    """The scene and the steps that it took."""
-    start = None if redo else _resumed(checkpoint, job.reporter)
-    if not start or set(start.parts) != {part.name for part in job.parts}:
-        start = first_checkpoint(job.model, job.data, job.budget, job.options.degree, job.parts, job.unseeded)
-    trainer = Trainer(job.backend, job.data, start, job.budget, job.options, job.parts)
-    trainer.run(job.reporter, partial(write_checkpoint, checkpoint))
-    return replace(trainer.scene(job.model), held_out=job.held_out), trainer.steps
+def estimate_training(project: Project, options: TrainingOptions, reporter: Reporter) -> TrainingEstimate:
+    return _estimate(*plan_chunks(project, options, reporter))
 
 
-def _resumed(path: Path, reporter: Reporter) -> Checkpoint | None:
-    if not path.exists():
-        return None
-    try:
-        checkpoint = read_checkpoint(path)
-    except InputError:
-        reporter.notice(f"{path} is damaged, so training starts afresh.")
-        return None
-    reporter.notice(f"Resuming from step {checkpoint.step:,}, {checkpoint.progress:.0%} of the way.")
-    for sample in checkpoint.losses:
-        reporter.emit(LossSample(*sample))
-    return checkpoint
+def _estimate(job: TrainingJob, groups: Array) -> TrainingEstimate:
+    count = int(groups.max()) + 1
+    budget = chunk_budget(job, count) if count > 1 else job.budget
+    parts = [part.name for part in job.parts]
+    memory = budget.peak_bytes + _TORCH_BYTES * ("torch" in sys.modules)
+    return TrainingEstimate(count, count * budget.splats, round(memory / 1e9, 1), job.budget.seconds, parts)
 
 
 def _scores(

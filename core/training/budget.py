@@ -23,7 +23,12 @@ class Budget:
     coarsest_pixels: int
     splats: int
     photo_bytes: float = _MAX_PHOTO_BYTES
-    """Memory for the photos at full size, and as much again at the current size. The rest stream from disk."""
+    """Memory for the photos at full size, and as much again at the current size. More than that stream from disk."""
+
+    @property
+    def peak_bytes(self) -> float:
+        """An upper estimate."""
+        return _PROGRAM_BYTES + 2 * self.photo_bytes + _BYTES_PER_SPLAT * self.splats
 
 
 def plan_budget(options: TrainingOptions, photo_count: int, speed: float, device_bytes: float | None) -> Budget:

@@ -7,6 +7,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
+from scenewright.core.training.backend import Adam
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -41,6 +42,10 @@ class Part:
 
     def place(self, view: View) -> View:
         return view
+
+    def tune(self, adam: Adam, shot: Shot) -> Adam:
+        """The splats' learning rates for this step."""
+        return adam
 
     def update(self, shot: Shot, d_pose: Array) -> None:
         """After each step. `d_pose` is the gradient for a small turn and shift of the world in the camera's frame."""

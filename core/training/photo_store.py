@@ -1,4 +1,4 @@
-"""The training photos: in memory up to a limit, and in a scratch file beyond it."""
+"""The training photos: in memory, or in a scratch file if they are many."""
 
 import tempfile
 import threading
@@ -15,20 +15,18 @@ from scenewright.core.arrays import Array
 class PhotoStore(Sequence[Array]):
     """Read photos, never change them in place. The file has no name, so even a killed run leaves nothing behind."""
 
-    def __init__(self, max_bytes: float, folder: Path) -> None:
-        self._room, self._folder = max_bytes, folder
+    def __init__(self, folder: Path | None) -> None:
+        """`folder` is where to put the file, if there is to be one."""
         self._photos: list[Array | tuple[int, tuple[int, ...]]] = []
-        self._file: Any = None
+        self._file: Any = folder and tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        if self._file:
+            weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
 
     def append(self, photo: Array) -> None:
-        self._room -= photo.nbytes
-        if self._room >= 0:
+        if not self._file:
             self._photos.append(photo)
             return
-        if not self._file:
-            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
         with self._lock:
             self._photos.append((self._file.seek(0, 2), photo.shape))
             self._file.write(np.ascontiguousarray(photo))

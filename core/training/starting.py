@@ -32,18 +32,24 @@ def first_checkpoint(
     return _checkpoint_of(splats, data)
 
 
-def rewound_checkpoint(splats: Splats, data: TrainingSet, budget: Budget, progress: float) -> Checkpoint:
-    """Finished splats, to go through the schedule again from `progress`, growing from their count to the budget's."""
+def rewound_checkpoint(
+    splats: Splats, data: TrainingSet, budget: Budget, progress: float, nearby: Array | None = None
+) -> Checkpoint:
+    """Finished splats, to go through the schedule again from `progress`, growing from their count to the budget's.
+
+    If the views see only some of them, the positions of those, `nearby`, set the size of a step.
+    """
     grown = grown_share(progress)
     first_splats = (len(splats) - grown * budget.splats) / (1 - grown) if grown < 1 else len(splats)
-    return replace(_checkpoint_of(splats, data), first_splats=round(first_splats), progress=progress)
+    return replace(_checkpoint_of(splats, data, nearby), first_splats=round(first_splats), progress=progress)
 
 
-def _checkpoint_of(splats: Splats, data: TrainingSet) -> Checkpoint:
+def _checkpoint_of(splats: Splats, data: TrainingSet, nearby: Array | None = None) -> Checkpoint:
+    points = nearby if nearby is not None and len(nearby) else splats.positions
     return Checkpoint(
         OptimiserState(splats.table, np.zeros_like(splats.table), np.zeros_like(splats.table)),
         poses=np.array([view.cam_from_world for view in data.views]),
         pose_moments=np.zeros((len(data.views), 3, 6)),
         first_splats=len(splats),
-        distance=float(np.median(distance_to_cameras(splats.positions, data.views))),
+        distance=float(np.median(distance_to_cameras(points, data.views))),
     )

@@ -182,6 +182,8 @@ class Trainer:
         index = self._next_index()
         view, photo = self._sample(index)
         shot, adam = Shot(view, self.progress, self.steps), self._schedule.adam(self.progress, self.steps)
+        for part in self._parts:
+            adam = part.tune(adam, shot)
         loss, d_pose = self._backend.step(view, photo, adam, self._steering(shot))
         if self._options.refine_poses and self._round:
             self._poses[index] = refined_pose(

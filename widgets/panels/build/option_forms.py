@@ -7,9 +7,20 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QWidget
 
-from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, Matcher, TrainingOptions
+from scenewright.core.options import CalibrationOptions, Device, Intrinsics, Lens, Mapper, Matcher, TrainingOptions, Use
 
 Options = TypeVar("Options", CalibrationOptions, TrainingOptions)
+
+_PARTS = {
+    "sky": "Sky",
+    "ground": "Flat ground",
+    "depth": "Depth",
+    "refine_rig": "Refine rig",
+    "traffic": "Traffic",
+    "looks": "Looks",
+    "exposure": "Exposure",
+    "altitudes": "Ground and air",
+}
 
 
 class OptionForm(QWidget, Generic[Options]):
@@ -39,6 +50,10 @@ class OptionForm(QWidget, Generic[Options]):
         box.currentIndexChanged.connect(lambda index: self._set(field, values[index]))
         self._setters[field] = lambda value: box.setCurrentIndex(values.index(value))
         self._form.addRow(title, box)
+
+    def add_row(self, title: str, widget: QWidget) -> None:
+        """For a setting that is no field of the options."""
+        self._form.addRow(title, widget)
 
     def add_flag(self, field: str, title: str) -> None:
         box = QCheckBox(title)
@@ -81,6 +96,10 @@ def training_form() -> OptionForm[TrainingOptions]:
     form.add_number("max_splats", "Splats", range(10_000, 100_000_000, 10_000), ("automatic", None))
     form.add_number("holdout_every", "Hold out 1 in", range(2, 1000), ("none", 0))
     form.add_choice("device", "Device", Device)
+    form.add_number("chunks", "Chunks", range(1, 4096), ("automatic", None))
+    for field, title in _PARTS.items():
+        form.add_choice(field, title, Use)
     form.add_flag("refine_poses", "Refine poses")
+    form.add_flag("dynamic", "The scene moves (4D)")
     form.show_options(form.options)
     return form

@@ -1,14 +1,19 @@
 """One button that does whatever is left to do, above the state and options of each step."""
 
 from dataclasses import replace
+from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
 from scenewright.core.options import TrainingOptions
 from scenewright.core.project.project import Project, Status
+from scenewright.core.stages.clips import is_event
+from scenewright.core.stages.cluster import run_on
 from scenewright.core.stages.deferred import deferred
 from scenewright.core.stages.summaries import CalibrationSummary, TrainingSummary
+from scenewright.core.stages.worker import Job
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row, tool_button
 from scenewright.widgets.common.theme import icon
 from scenewright.widgets.panels.build.loss_plot import LossPlot
@@ -56,11 +61,20 @@ class BuildPanel(QWidget):
         self._photos = _Step("Photos")
         self._cameras = _Step("Cameras", self._calibration_form, self._calibrate_button)
         self._splats = _Step("Splats", self._training_form, self._train_button)
-        self.setLayout(
+        self._cluster = QLineEdit(placeholderText="this computer")
+        self._cluster.setToolTip("A Ray cluster's address, or “local” to start one")
+        self._training_form.add_row("Cluster", self._cluster)
+        steps, scroller = QWidget(), QScrollArea(widgetResizable=True)
+        steps.setLayout(
             column(self.build_button, self._photos, self._cameras, self._splats, self._plot, STRETCH, margin=12)
         )
+        scroller.setWidget(steps)
+        scroller.setFrameShape(QScrollArea.Shape.NoFrame)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(column(scroller))
 
         self._shown_options: tuple[object, object] | None = None
+        self._shown_event: tuple[object, bool] | None = None
         self._document.losses_changed.connect(lambda: self._plot.show_losses(self._document.losses))
         for signal in self._document.project_changed, self._document.decisions_changed, self._document.model_changed:
             signal.connect(self._refresh)
@@ -75,16 +89,19 @@ class BuildPanel(QWidget):
 
     def build(self) -> None:
         options = self._calibration_form.options, self._training_options()
-        self._jobs.start("Building the scene", deferred("build:build", self._document.path, (), *options))
+        self._start("Building the scene", deferred("build:build", self._document.path, (), *options))
 
     def calibrate(self) -> None:
-        self._jobs.start(
+        self._start(
             "Calibrating",
             deferred("calibrate:calibrate", self._document.path, self._calibration_form.options, redo=True),
         )
 
     def train(self) -> None:
-        self._jobs.start("Training", deferred("train:train", self._document.path, self._training_options(), redo=True))
+        self._start("Training", deferred("train:train", self._document.path, self._training_options(), redo=True))
+
+    def _start(self, title: str, job: Job) -> None:
+        self._jobs.start(title, partial(run_on, self._cluster.text().strip(), job))
 
     def _training_options(self) -> TrainingOptions:
         options = self._training_form.options
@@ -116,6 +133,10 @@ class BuildPanel(QWidget):
             self._calibration_form.show_options(stored[0])
             if project.trained.receipt() or not before or before[0] != project.path:
                 self._training_form.show_options(stored[1])
+        if (project.path, is_event(project)) != self._shown_event:
+            self._shown_event = project.path, is_event(project)
+            if not project.trained.receipt():
+                self._training_form.show_options(replace(self._training_form.options, dynamic=is_event(project)))
         cameras, splats = project.calibration_status(), project.training_status()
         if project.solved.receipt() and self._calibration_form.options != stored[0]:
             cameras = Status.STALE
