@@ -52,6 +52,15 @@ WORKSPACES = [
         {"Rigs and lenses": ("rig.panel:RigPanel", _LEFT, 300)},
     ),
     SCENE,
+    Workspace("Repair", "auto-fix", "repair.panel:RepairPanel", viewport_share=0.42, shows_splats=True),
+    Workspace(
+        "Present",
+        "presentation-play",
+        docks={"Present": ("present.panel:PresentPanel", _RIGHT, 340)},
+        shows_splats=True,
+        needs_project=False,
+    ),
+    Workspace("Survey", "map-outline", "survey.panel:SurveyPanel", viewport_share=0),
 ]
 
 

@@ -12,6 +12,7 @@ from scenewright.core.masking.blur import blurred
 from scenewright.core.project.masks import Masks
 from scenewright.core.project.privacy import Privacy
 from scenewright.core.project.project import Project
+from scenewright.core.project.rounds import current_scene_folder
 from scenewright.core.project.scene_files import read_calibration, read_splat_scene
 from scenewright.core.scene.camera import Camera
 from scenewright.core.scene.model import Calibration, Model
@@ -38,20 +39,26 @@ def load_model(project: Project, number: int) -> Model:
     return models[number]
 
 
-def load_scene(source: Path | str) -> SplatScene:
-    """The splats of a splat file, or of a project in the frame of its present calibration."""
+def load_scene(source: Path | str, *, clean: bool = True) -> SplatScene:
+    """The splats of a splat file, or of a project: as repaired and cleaned up, in its present calibration's frame."""
     source = Path(source)
     if source.is_file() or is_splat_source(source):
         return read_splats(source)
     project = Project.open(source)
-    if receipt := project.trained.receipt():
-        if splats_may_leak(project):
-            raise InputError(f"{source}: its splats are out of date and may show what is now blurred; train again")
-        scene = read_splat_scene(project.trained.path_of(receipt))
-        if project.splats_fit_calibration():
-            return replace(scene, model=project.training_options().model)
-        return carried_into(load_calibration(project), scene) if project.calibration() else replace(scene, model=None)
-    raise InputError(f"{source}: has no splats yet; run `scenewright train` first")
+    if not project.trained.receipt():
+        raise InputError(f"{source}: has no splats yet; run `scenewright train` first")
+    if splats_may_leak(project):
+        raise InputError(f"{source}: its splats are out of date and may show what is now blurred; train again")
+    scene = read_splat_scene(current_scene_folder(project))
+    if project.splats_fit_calibration():
+        scene = replace(scene, model=project.training_options().model)
+    else:
+        scene = carried_into(load_calibration(project), scene) if project.calibration() else replace(scene, model=None)
+    if not clean or not project.decisions.in_force("cleanup/step"):
+        return scene
+    from scenewright.core.stages.cleaning import cleaned
+
+    return cleaned(project, scene)
 
 
 def splats_may_leak(project: Project) -> bool:
