@@ -16,11 +16,11 @@ from scenewright.core.arrays import Array
 from scenewright.core.dynamic.corners import Corners, carried
 from scenewright.core.dynamic.offsets import Agreement
 from scenewright.core.dynamic.resection import rays_of
-from scenewright.core.dynamic.strokes import COST_OF_DISTANCE, Lags, Strokes, mean_misfit
+from scenewright.core.dynamic.strokes import Strokes, compare_strokes
 from scenewright.core.geometry.poses import unit
 from scenewright.core.scene.camera import View
 
-_CORNERS = 120
+_COST_OF_DISTANCE = 0.1  # two cameras seldom choose the same corner, but a neighbour moves much the same
 _STROKE_NOISE_PX, _MATCH_NOISE_PX = 0.12, 0.6
 _INSTANTS, _RATIO, _MIN_MATCHES = 16, 0.8, 25
 _NEAR_FRAMES = np.linspace(-2, 2, 41)
@@ -44,7 +44,7 @@ class PosedClip:
     @cached_property
     def strokes(self) -> Strokes:
         rays = [self._rays(frame, self.corners.at(frame)[1]) for frame in range(self.corners.frames)]
-        return Strokes(self.corners, np.concatenate(rays), self.times_s, self.rate_hz, _CORNERS)
+        return Strokes(self.corners, np.concatenate(rays), self.times_s, self.rate_hz)
 
     def _rays(self, frame: int, pixels: Array) -> Array:
         """Rows of a direction and its origin."""
@@ -64,7 +64,7 @@ class PosedClip:
         keypoints, descriptors = sift.detectAndCompute(greys[1][box], mask[box])
         if len(keypoints) < 2:
             return None
-        places = (np.array([each.pt for each in keypoints]) + (left, top)).astype(np.float32)
+        places = np.add([each.pt for each in keypoints], (left, top)).astype(np.float32)
         followed = [carried(greys[1], grey, places) for grey in greys]
         rays = np.array(
             [self._rays(at, (each + 0.5) * self.corners.grain_px) for at, (each, _) in enumerate(followed, frame - 1)]
@@ -77,18 +77,15 @@ def stroke_agreement(first: PosedClip, second: PosedClip, near_s: float) -> Agre
     """For lags within seconds of `near_s`. None if too little moves in either."""
     noise_rad = _STROKE_NOISE_PX * max(first.grain_rad, second.grain_rad)
 
-    def misfit(moment: int, other: int) -> float:
-        here, there = first.strokes.at(moment), second.strokes.at(other)
-        assert here is not None
-        assert there is not None
+    def misfit(here: Array, there: Array) -> float:
         ours, theirs = _plane_angles(here, there)
         apart = ours.mean(axis=0)[:, None] - theirs.mean(axis=0)
         ours, theirs = ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)
         strays = ((ours**2).sum(axis=0)[:, None] + (theirs**2).sum(axis=0) - 2 * ours.T @ theirs) / len(ours)
-        return mean_misfit(strays + (COST_OF_DISTANCE * apart) ** 2 + noise_rad**2)
+        costs = strays + (_COST_OF_DISTANCE * apart) ** 2 + noise_rad**2
+        return float(np.log(costs.min(axis=0)).mean() + np.log(costs.min(axis=1)).mean())
 
-    lags = Lags(first.strokes, second.strokes, near_s)
-    return lags.agreement(lags.gains(misfit)) if lags else None
+    return compare_strokes(first.strokes, second.strokes, near_s, misfit)
 
 
 def match_agreement(first: PosedClip, second: PosedClip, near_s: float) -> Agreement | None:

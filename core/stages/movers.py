@@ -9,6 +9,7 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.dynamic.clips import Clip
 from scenewright.core.dynamic.corners import FOLLOWED_PX, Corners, follow_corners
+from scenewright.core.dynamic.gestures import measure_gestures
 from scenewright.core.dynamic.movers import moving_masks
 from scenewright.core.masking.flow import WORKING_PX
 from scenewright.core.masking.shapes import resized
@@ -54,6 +55,17 @@ def movers_of(project: Project, clip: Clip, reporter: Reporter = SILENT) -> Move
         return vars(Movers(np.array([np.packbits(mask, axis=1) for mask in masks]), picture_of(0).shape[1]))
 
     return Movers(**_kept(project, clip, "movers", find))
+
+
+def gestures_of(project: Project, clip: Clip, reporter: Reporter = SILENT) -> Array:
+    def measure() -> dict[str, Any]:
+        corners, movers = corners_of(project, clip, reporter), movers_of(project, clip, reporter)
+        pictures = (working_image(project, photo, FOLLOWED_PX) for photo in clip.frames)
+        pictures_done = reporter.track(f"Measuring motion in {clip.name}", pictures, len(clip.frames))
+        return {"gestures": measure_gestures(pictures_done, movers.mask, corners, clip.rate_hz)}
+
+    gestures: Array = _kept(project, clip, "gestures", measure)["gestures"]
+    return gestures
 
 
 def _scale(clip: Clip, longest_px: int) -> float:

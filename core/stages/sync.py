@@ -135,7 +135,11 @@ def sync_report(project: Project) -> SyncSummary:
         reports.append(replace(report, source=Source.PERSON, confidence=None) if is_set else report)
     problems = list(stored.problems)
     for clip, report in zip(clips, reports, strict=True) if receipt and len(clips) > 1 else ():
-        if report.is_doubtful:
+        if report.is_doubtful and report.source is Source.MOTION and not _is_posed(project):
+            problems.append(
+                f"{clip.name}: its offset is rough, if it shares any time with the others; calibrating refines it."
+            )
+        elif report.is_doubtful:
             problems.append(
                 f"{clip.name} may share no time with the others: no one moment of its sound or motion clearly fits "
                 "theirs. Check its offset, or set it."

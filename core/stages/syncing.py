@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import combinations
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from scenewright.core.dynamic.corners import FOLLOWED_PX
 from scenewright.core.dynamic.epipolar_sync import PosedClip, match_agreement, stroke_agreement
 from scenewright.core.dynamic.offsets import Agreement, Estimate, Signal, correlate, place
 from scenewright.core.dynamic.signals import SOUND_RATE_HZ, motion_signal, sound_signal
-from scenewright.core.dynamic.unposed_sync import picture_strokes, unposed_agreement
 from scenewright.core.dynamic.viewpoints import MIN_PARALLAX_DEG, parallax_deg, share_a_view
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
@@ -21,7 +19,7 @@ from scenewright.core.scene.camera import View
 from scenewright.core.stages.clips import required_clips, sound_of
 from scenewright.core.stages.frames import working_image
 from scenewright.core.stages.loading import load_model
-from scenewright.core.stages.movers import corners_of, movers_of
+from scenewright.core.stages.movers import corners_of, gestures_of, movers_of
 from scenewright.core.stages.sync import (
     DISTRUST_NUMBERS,
     SURE,
@@ -31,10 +29,8 @@ from scenewright.core.stages.sync import (
     sync_report,
 )
 
-Seen = TypeVar("Seen")
-
 _MAX_RATE_HZ = 60.0
-_ROUGH = 0.5  # each camera sees other parts of the subject, so overall motion alone can be frames out
+_SHAKEN = 0.5  # without its poses, a camera's own motion cannot be told from the subject's well enough to be sure
 _INSTANTS = 3
 _ALIKE_DEG = 30.0
 _ALONE = (
@@ -55,7 +51,7 @@ def find_offsets(project: Project, is_posed: bool, reporter: Reporter) -> tuple[
         finder.by_sound()
         if len(heard := finder.offsets_s()) < len(clips):
             finder.by_motion()
-            finder.by_poses(views, heard) if views else finder.by_fixed_views(heard)
+            finder.by_poses(views, heard)
     reports = finder.reports()
     timed = [replace(clip, offset_s=each.offset_s) for clip, each in zip(clips, reports, strict=True)]
     apart, close = _unhelpful(project, timed, views, reporter) if views and len(clips) > 1 else ([], [])
@@ -81,32 +77,27 @@ class _Finder:
         self._keep(place(agreements, {}, SURE), Source.SOUND)
 
     def by_motion(self) -> None:
-        corners = ((corners_of(self._project, clip, self._reporter), clip) for clip in self._clips)
-        signals = [motion_signal(each, clip.own_times_s, self._rate_hz) for each, clip in corners]
-        rough = place(self._correlated(signals), self.offsets_s())
-        self._keep(
-            {at: each._replace(confidence=_ROUGH * each.confidence) for at, each in rough.items()}, Source.MOTION
-        )
-
-    def by_fixed_views(self, known: dict[int, float]) -> None:
-        strokes = {
-            at: picture_strokes(corners, clip.own_times_s, self._rate_hz)
-            for at, clip in enumerate(self._clips)
-            if (corners := corners_of(self._project, clip)).camera_is_fixed
-        }
-        self._keep(self._refined(strokes, unposed_agreement, known), Source.MOTION)
+        gestures = ((gestures_of(self._project, clip, self._reporter), clip) for clip in self._clips)
+        signals = [motion_signal(each, clip.own_times_s, self._rate_hz) for each, clip in gestures]
+        found = place(self._correlated(signals), self.offsets_s())
+        trust = 1.0 if all(corners_of(self._project, clip).camera_is_fixed for clip in self._clips) else _SHAKEN
+        self._keep({at: Estimate(offset_s, trust * sure) for at, (offset_s, sure) in found.items()}, Source.MOTION)
 
     def by_poses(self, views: Mapping[str, View], known: dict[int, float]) -> None:
         posed = {at: each for at, clip in enumerate(self._clips) if (each := self._posed(clip, views))}
-        self._keep(close := self._refined(posed, stroke_agreement, known), Source.GEOMETRY)
+        close = self._refined(posed, stroke_agreement, known)
+        by_motion = {at for at, (estimate, _) in self.found.items() if estimate.confidence >= SURE}
+        self._keep(
+            {at: each for at, each in close.items() if each.confidence >= SURE or at not in by_motion}, Source.GEOMETRY
+        )
         sure = {at: posed[at] for at in posed if at in known or (at in close and close[at].confidence >= SURE)}
         exact = self._refined(sure, match_agreement, known)
         self._keep({at: close[at]._replace(offset_s=each.offset_s) for at, each in exact.items()}, Source.GEOMETRY)
 
     def _refined(
         self,
-        seen: Mapping[int, Seen],
-        agreement: Callable[[Seen, Seen, float], Agreement | None],
+        seen: Mapping[int, PosedClip],
+        agreement: Callable[[PosedClip, PosedClip, float], Agreement | None],
         known: dict[int, float],
     ) -> dict[int, Estimate]:
         """Near the offsets found so far, and on their clock."""
