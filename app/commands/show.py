@@ -34,22 +34,31 @@ def demo(
     folder: Annotated[
         Path | None, Argument(metavar="[DIR]", help="Where to keep it.  [default: your data folder]")
     ] = None,
-    headless: Annotated[bool, Option("--headless", help="Write pictures instead of opening the window.")] = False,
-    seconds: Annotated[float, Option(help="Time for optimisation.")] = DEMO_SECONDS,
+    headless: Annotated[
+        bool, Option("--headless", help="Write pictures and a video instead of opening the window.")
+    ] = False,
+    seconds: Annotated[float, Option(help="Time for optimising each scene.")] = DEMO_SECONDS,
+    dance: Annotated[bool, Option(help="With --headless, go on to the dance.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Generate the sample scene, reconstruct it and show it."""
+    """Generate the sample scenes, a campus and then a dance in 4D, reconstruct them and show them."""
     if _has_display() and not headless and not as_json:
         from scenewright.app.launch import run_window
 
         run_window(lambda window: window.files.open_demo(folder, seconds))
         return
     from scenewright.core.project.layout import default_demo_folder
-    from scenewright.core.stages.demo import build_demo, write_demo_pictures
+    from scenewright.core.stages.demo import build_dance, build_demo, write_dance_video, write_demo_pictures
+    from scenewright.core.stages.summaries import Written
 
     def job(reporter: Reporter) -> object:
         home = folder or default_demo_folder()
         reporter.notice(str(build_demo(home, seconds, reporter=reporter)))
-        return write_demo_pictures(home)
+        pictures = write_demo_pictures(home)
+        if not dance:
+            return pictures
+        reporter.notice(str(pictures))
+        reporter.notice(str(build_dance(home, seconds, reporter=reporter)))
+        return Written([*pictures.files, *write_dance_video(home, reporter).files])
 
     run(job, as_json)

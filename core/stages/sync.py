@@ -21,7 +21,7 @@ from scenewright.core.stages.event import cut_every_frame
 DISTRUST_NUMBERS = Topic("training/distrust-frame-numbers", bool)
 """Posed frames with equal numbers are not taken to be simultaneous."""
 SURE = 0.6
-_MAX_OFFSET_S, _RATES_HZ = 86_400, (0.1, 1000)
+MAX_OFFSET_S, RATES_HZ = 86_400, (0.1, 1000)
 _TRACES = "traces.h5"
 
 
@@ -92,6 +92,7 @@ def sync(
         clips = required_clips(opened)
         chosen = [(_named(clips, name), value) for name, value in (offsets_s or {}).items()]
         changes = rate_changes({_named(clips, name): value for name, value in (rates_hz or {}).items()})
+        # Refuses a wrong name or number before anything is measured or saved.
         offset_changes(dict(chosen) | {_named(clips, name): by for name, by in (nudges or {}).items()})
         if rates_hz:
             opened.decisions.record("Set frame rates", changes)
@@ -103,7 +104,8 @@ def sync(
         if chosen:
             opened.decisions.record("Set clip offsets", offset_changes(dict(chosen)))
         for name, frames in (nudges or {}).items():
-            opened.decisions.record(f"Nudge {name}", nudge_changes(_named(clips_of(opened), name), frames))
+            clip = _named(clips_of(opened), name)
+            opened.decisions.record(f"Nudge {clip.name}", offset_changes({clip: nudged_s(clip, frames)}))
         return sync_report(opened)
 
 
@@ -169,22 +171,22 @@ def alone_in_time(clips: Sequence[Clip]) -> list[Clip]:
 
 def offset_changes(offsets_s: Mapping[Clip, float | None]) -> Changes:
     for clip, offset_s in offsets_s.items():
-        if offset_s is not None and not abs(offset_s) <= _MAX_OFFSET_S:
+        if offset_s is not None and not abs(offset_s) <= MAX_OFFSET_S:
             raise InputError(f"{clip.name}: an offset must be within a day, not {offset_s:g}")
     return OFFSET.changes({clip.key: offset_s for clip, offset_s in offsets_s.items()})
 
 
-def nudge_changes(clip: Clip, frames: float) -> Changes:
-    return offset_changes({clip: round(clip.offset_s + frames / clip.rate_hz, 6)})
+def nudged_s(clip: Clip, frames: float) -> float:
+    return round(clip.offset_s + frames / clip.rate_hz, 6)
 
 
 def rate_changes(rates_hz: Mapping[Clip, float | None]) -> Changes:
     for clip, rate_hz in rates_hz.items():
         if clip.is_video:
             raise InputError(f"{clip.name}: is a video, whose frames have their own times")
-        if rate_hz is not None and not _RATES_HZ[0] <= rate_hz <= _RATES_HZ[1]:
+        if rate_hz is not None and not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
             raise InputError(
-                f"{clip.name}: a frame rate must be from {_RATES_HZ[0]} to {_RATES_HZ[1]:,}, not {rate_hz:g}"
+                f"{clip.name}: a frame rate must be from {RATES_HZ[0]} to {RATES_HZ[1]:,}, not {rate_hz:g}"
             )
     return RATE.changes({clip.key: rate_hz for clip, rate_hz in rates_hz.items()})
 

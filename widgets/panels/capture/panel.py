@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QKeySequence, QPixmap, QShortcut, QShowEvent
-from PySide6.QtWidgets import QScrollArea, QSplitter, QStackedLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QSplitter, QStackedLayout, QTabWidget, QWidget
 
 from scenewright.core.graph.sequences import Role, Sequence
 from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.decisions import Changes
 from scenewright.core.project.project import Project
 from scenewright.core.stages.capture import Capture, SequenceReport
+from scenewright.core.stages.clips import is_event, own_clips
 from scenewright.core.stages.deferred import deferred
 from scenewright.core.stages.sequences import ROLE, Labels
 from scenewright.widgets.common.background import Background
@@ -37,6 +38,7 @@ _TAGS = [("", ()), ("excluded", (THEMES["dark"]["bad"],))]
 class _Loaded:
     capture: Capture
     loose_tracks: list[PlannedTrack]
+    clips: int
 
 
 def _load(project: Project) -> _Loaded:
@@ -45,7 +47,8 @@ def _load(project: Project) -> _Loaded:
         if origin.is_video:
             capture.frame_log(origin)
     tracks = capture.media.tracks().items()
-    return _Loaded(capture, [PlannedTrack(name, gps, np.zeros(0, np.int64)) for name, gps in tracks])
+    loose = [PlannedTrack(name, gps, np.zeros(0, np.int64)) for name, gps in tracks]
+    return _Loaded(capture, loose, len(own_clips(project)))
 
 
 class CapturePanel(QWidget):
@@ -97,12 +100,16 @@ class CapturePanel(QWidget):
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._waiting)
-        self._pages.addWidget(working)
+        self.tabs, self._sync_tab = QTabWidget(documentMode=True), QWidget()
+        self.tabs.addTab(working, "Frames")
+        self.tabs.addTab(self._sync_tab, "Sync")
+        self._pages.addWidget(self.tabs)
         self.setFocusProxy(self.filmstrip)
 
     def _connect(self) -> None:
         for key, pressed in ("X", self.exclude_button), ("Del", self.exclude_button), ("I", self.include_button):
-            QShortcut(QKeySequence(key), self).activated.connect(pressed.click)
+            QShortcut(QKeySequence(key), self.filmstrip).activated.connect(pressed.click)
+        self.tabs.currentChanged.connect(self._show_tab)
         self._loader.failed.connect(self._waiting.setText)
         self._reader.failed.connect(self.loupe.show_words)
         self._thumbnails.loaded.connect(self.filmstrip.viewport().update)
@@ -142,9 +149,22 @@ class CapturePanel(QWidget):
             self._show_sequences()
 
     def _take(self, loaded: _Loaded) -> None:
+        is_new, event = self.capture is None, is_event(loaded.capture.project)
         self.capture, self._loose_tracks, self._sequence = loaded.capture, loaded.loose_tracks, None
+        self.tabs.tabBar().setVisible(can_sync := loaded.clips > (0 if event else 1))
+        if is_new or not can_sync:
+            self.tabs.setCurrentIndex(int(can_sync and event))
         self._waiting.setText(_EMPTY)
         self._show_sequences()
+
+    def _show_tab(self, tab: int) -> None:
+        if tab and not self._sync_tab.layout():
+            from scenewright.widgets.panels.capture.sync_page import SyncPage  # loads pyqtgraph
+
+            self._sync_tab.setLayout(column(page := SyncPage(self._session)))
+            self._sync_tab.setFocusProxy(page)
+        self.setFocusProxy(self._sync_tab if tab else self.filmstrip)
+        self.setFocus()
 
     def _show_sequences(self) -> None:
         if not (capture := self.capture):
