@@ -7,10 +7,11 @@ from platformdirs import user_documents_path
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from scenewright.app.demo import DemoBar
 from scenewright.app.settings import Settings
 from scenewright.core.formats.splats.suffixes import is_splat_source
 from scenewright.core.options import DEMO_SECONDS
-from scenewright.core.project.layout import MANIFEST, default_demo_folder, demo_project, is_project
+from scenewright.core.project.layout import MANIFEST, default_demo_folder, is_project
 from scenewright.core.stages.deferred import deferred
 from scenewright.core.stages.summaries import CalibrationSummary
 from scenewright.core.stages.worker import Outcome, Succeeded
@@ -32,6 +33,7 @@ class Files:
     def __init__(self, window: QWidget, session: Session, settings: Settings) -> None:
         self._window, self._session, self._settings = window, session, settings
         self._document, self._jobs = session.document, session.jobs
+        self.demo = DemoBar(session)
         self._document.project_changed.connect(self._remember)
         self._jobs.finished.connect(self._show_suspects)
 
@@ -57,14 +59,20 @@ class Files:
         box.open()
 
     def add(self, paths: list[Path]) -> None:
+        from scenewright.widgets.panels.capture.offer import ask_if_event
+
+        def start(is_event: bool) -> None:
+            stage = "event:import_event" if is_event else "checking:import_and_check"
+            self._jobs.start(_IMPORTING, deferred(stage, self._document.path, paths))
+            if is_event:
+                self._session.workspace_wanted.emit("Capture")
+
         if self._is_idle():
-            self._jobs.start(_IMPORTING, deferred("checking:import_and_check", self._document.path, paths))
+            ask_if_event(self._window, paths, start)
 
     def open_demo(self, folder: Path | None = None, seconds: float = DEMO_SECONDS) -> None:
-        folder = (folder or default_demo_folder()).resolve()
         if self._is_idle():
-            self._jobs.start("Building the demo", deferred("demo:build_demo", folder, seconds))
-            self._document.open(demo_project(folder))
+            self.demo.begin((folder or default_demo_folder()).resolve(), seconds)
 
     def close(self) -> None:
         if self._is_idle():

@@ -57,7 +57,7 @@ class MainWindow(QMainWindow):
         self._splitter.addWidget(self.player)
         self._pages.addWidget(self._welcome)
         self._pages.addWidget(self._splitter)
-        layout = column(self.messages, self._pages)
+        layout = column(self.messages, self.files.demo, self._pages)
         layout.setSpacing(0)
         layout.setStretchFactor(self._pages, 1)
         centre = QWidget()
@@ -194,4 +194,5 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.settings.geometry = self.saveGeometry()
         self.hide()
+        self.files.demo.shut_down()
         self.session.jobs.shut_down()

@@ -52,7 +52,7 @@ WORKSPACES = [
         {"Rigs and lenses": ("rig.panel:RigPanel", _LEFT, 300)},
     ),
     SCENE,
-    Workspace("Repair", "auto-fix", "repair.panel:RepairPanel", viewport_share=0.42, shows_splats=True),
+    Workspace("Repair", "auto-fix", "repair.panel:RepairPanel", viewport_share=0.38, shows_splats=True),
     Workspace(
         "Present",
         "presentation-play",

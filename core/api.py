@@ -13,6 +13,7 @@ from scenewright.core.repair.repairer import Repair
 from scenewright.core.scene.camera_path import CameraPath, Key
 from scenewright.core.scene.masks import MaskKind
 from scenewright.core.serving.client import Client
+from scenewright.core.serving.protocol import Busy
 from scenewright.core.stages.align import align, calibrate_block, import_block, link_by_matches
 from scenewright.core.stages.alignment import Alignment
 from scenewright.core.stages.build import build
@@ -49,6 +50,7 @@ from scenewright.core.verification.report import Report
 
 __all__ = [
     "Alignment",
+    "Busy",
     "CalibrationOptions",
     "CameraPath",
     "Cancelled",
