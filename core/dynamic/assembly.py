@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from scenewright.core.dynamic.camera_colour import CameraColour
+from scenewright.core.dynamic.plates import tightened
 from scenewright.core.dynamic.scaffold_part import Recipe, ScaffoldPart
+from scenewright.core.dynamic.silhouettes import Silhouettes
 from scenewright.core.dynamic.sketch import Sketch
 from scenewright.core.dynamic.streams import Stream
 from scenewright.core.training.budget import Budget
@@ -19,12 +21,12 @@ def cameras_by_view(streams: list[Stream]) -> dict[str, int]:
 
 
 def assembled(
-    sketch: Sketch, streams: list[Stream], budget: Budget, device: str, recipe: Recipe | None = None
+    sketch: Sketch, streams: list[Stream], budget: Budget, device: str, recipe: Recipe
 ) -> tuple[list[Part], Budget]:
     """The seeds are dense already, and a few cameras cannot pin down many more splats."""
     sketch, cameras = sketch.thinned(int(budget.splats / _GROWTH)), cameras_by_view(streams)
-    parts = [
-        ScaffoldPart(sketch, cameras, device, recipe or Recipe()),
-        CameraColour(cameras, sketch.guides.gains, device),
-    ]
-    return [*parts], replace(budget, splats=int(_GROWTH * len(sketch.splats)))
+    scaffold = ScaffoldPart(sketch, cameras, device, recipe)
+    parts: list[Part] = [scaffold, CameraColour(cameras, sketch.guides.gains, device)]
+    if recipe.silhouettes:
+        parts.append(Silhouettes([tightened(stream, sketch.guides.distance) for stream in streams], scaffold))
+    return parts, replace(budget, splats=int(_GROWTH * len(sketch.splats)))

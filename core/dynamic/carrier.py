@@ -46,13 +46,13 @@ class Carrier(LossPart):
     def pose(self, splats: Attributes, shot: Shot) -> None:
         time_s = shot.view.time_s
         self._moment = moment = self._moment_at(0.0 if time_s is None else self._motion.frame_at(time_s))
-        hidden = splats["logit_opacities"].index_fill(0, self._rows, ABSENT_LOGIT)
+        hidden = splats["logit_opacities"].index_fill(0, self.rows, ABSENT_LOGIT)
         present = slice(*np.searchsorted(self._leaders, [moment.nodes.start, moment.nodes.stop]) if moment else (0, 0))
         if not moment or present.start == present.stop:
             splats["logit_opacities"] = hidden
             return
         rows, bindings, weights = (
-            self._rows[present],
+            self.rows[present],
             self._bindings[present] - moment.nodes.start,
             self._weights[present],
         )
@@ -96,7 +96,7 @@ class Carrier(LossPart):
         """In order of their nodes, so that the splats of any moment are one slice."""
         order = np.argsort(self._motion.bindings[:, 0], kind="stable")
         self._leaders = self._motion.bindings[order, 0]
-        self._rows, self._bindings, self._weights = (
+        self.rows, self._bindings, self._weights = (
             self._tensor(getattr(self._motion, name)[order]) for name in _ROW_FIELDS
         )
 

@@ -13,6 +13,7 @@ from scenewright.core.dynamic.backdrop import backdrop
 from scenewright.core.dynamic.features import PairMatcher, sparse_matches
 from scenewright.core.dynamic.following import Tracker, follow_by_flow, sampled
 from scenewright.core.dynamic.lifting import Surface, matched, standing_depth, surface_of, unmatched
+from scenewright.core.dynamic.plates import tightened
 from scenewright.core.dynamic.scaffold import bound, fitted_paths, neighbours_of
 from scenewright.core.dynamic.sketch import Guides, Sketch
 from scenewright.core.dynamic.stereo import Sheet
@@ -49,6 +50,7 @@ class Methods:
 def sketched(streams: list[Stream], points: Array, error_px: float, methods: Methods, reporter: Reporter) -> Sketch:
     """`points` are the calibration's sparse points, if it has any, and `error_px` is its noise."""
     distance = subject_distance(streams, points)
+    streams = [tightened(stream, distance) for stream in streams]
     static, gains = backdrop(streams, distance, reporter)
     clock = common_clock(streams)
     keys = np.linspace(0, len(clock) - 1, -(-(len(clock) - 1) // _KEY_EVERY) + 1).round().astype(int)

@@ -1,18 +1,19 @@
 """What moves, at one instant, as points in space."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
 from scenewright.core.arrays import Array
-from scenewright.core.dynamic.stereo import Sheet, swept, verdicts
+from scenewright.core.dynamic.stereo import TOLERANCE, Sheet, swept, verdicts
 from scenewright.core.dynamic.streams import Frame
 from scenewright.core.masking.shapes import shrunk
 
 _COARSE_PX, _FINE_PIXELS = 200, 14_000
+_MIN_CONFIRMED, _LARGE = 0.1, 0.03  # shares of a patch, and of the picture
 _FOOT_POINTS, _IN_FRONT = 9, 0.9
 
 
@@ -58,7 +59,19 @@ def matched(
         known = [sheet.with_depth(other.depth) for sheet, other in zip(pictures, earlier, strict=True)]
         return each(lambda n: swept(known[n], known[:n] + known[n + 1 :], distance, anchors[n]), range(len(known)))
 
-    return sweep_all(fine, sweep_all(coarse, sweep_all(coarse, coarse)))
+    found = sweep_all(fine, sweep_all(coarse, sweep_all(coarse, coarse)))
+    return [_supported(sheet, found) for sheet in found]
+
+
+def _supported(sheet: Sheet, sheets: list[Sheet]) -> Sheet:
+    """Without the small patches that no other camera confirms. They are a mask's spill, and would float."""
+    known, confirmed = sheet.depth > 0, np.zeros_like(sheet.region)
+    confirmed[known] = verdicts(sheet.points(known), sheets)[0].sum(axis=1) > 1
+    unbroken = known & (cv2.dilate(sheet.depth, np.ones((3, 3), np.uint8)) < sheet.depth * (1 + 2 * TOLERANCE))
+    _, patches, statistics, _ = cv2.connectedComponentsWithStats(unbroken.astype(np.uint8), connectivity=4)
+    areas = statistics[:, cv2.CC_STAT_AREA]
+    kept = (np.bincount(patches.ravel(), confirmed.ravel()) > _MIN_CONFIRMED * areas) | (areas > _LARGE * known.size)
+    return replace(sheet, depth=sheet.depth * (confirmed | kept[patches] & unbroken))
 
 
 def standing_depth(frame: Frame, static_points: Array) -> Array:

@@ -22,7 +22,7 @@ _TRACKS, _RIGIDITY, _VELOCITY, _ACCELERATION = 0.03, 0.02, 0.001, 0.01
 _DEPTH_ORDER = 0.005
 _FIRST_RATE, _LAST_RATE, _TURN_RATE = 0.03, 0.005, 0.25  # in node spacings; the last is a quaternion's share of that
 _BETA1, _BETA2 = 0.6, 0.95
-_DROPOUT = 0.0
+_DROPOUT = 0.2
 _STATIC_PULL = 0.1
 
 
@@ -32,6 +32,7 @@ class Recipe:
 
     depth_loss: bool = True
     mixed_batches: bool = True
+    silhouettes: bool = True
 
 
 class ScaffoldPart(Carrier):
@@ -59,7 +60,7 @@ class ScaffoldPart(Carrier):
             return None
         loss = self._node_loss(self._moment, shot.view)
         if self._recipe.depth_loss and shot.view.name in self._cameras:
-            for pixels, depths in self._known_depths(self._moment, shot.view):
+            for pixels, depths in self._known_depths(self._moment, shot):
                 columns, rows = self._tensor(pixels.astype(int).T)
                 places = rows * drawing.depth.shape[1] + columns
                 drawn = (drawing.depth.take(places) + 1e-3 * self._distance) / (
@@ -97,7 +98,8 @@ class ScaffoldPart(Carrier):
         self._moments = self._tensor(state["moments"])
 
     def _shown(self, presence: Tensor, shot: Shot) -> Tensor:
-        return presence * (torch.rand_like(presence) >= _DROPOUT)
+        """Some sit each step out, so that none can lean on a neighbour to fit one camera."""
+        return presence * self._tensor(np.random.default_rng(shot.step).random(presence.shape) >= _DROPOUT)
 
     def _node_loss(self, moment: Moment, view: View) -> Tensor:
         guides, nodes, near = self._sketch.guides, moment.nodes, moment.nearness
@@ -121,8 +123,9 @@ class ScaffoldPart(Carrier):
         spacing_px = float(guides.spacings[nodes].mean()) * view.camera.fx / self._distance
         return loss * spacing_px**2 / (view.camera.width * view.camera.height)
 
-    def _known_depths(self, moment: Moment, view: View) -> list[tuple[Array, Array]]:
+    def _known_depths(self, moment: Moment, shot: Shot) -> list[tuple[Array, Array]]:
         """Shuffled pixels with their depths: the tracks that this camera sees, and the dense depths of a key frame."""
+        view, random = shot.view, np.random.default_rng(shot.step)
         tracks, guides, camera = self._sketch.tracks, self._sketch.guides, self._cameras[view.name]
         frame, nodes = (
             round(self._motion.frame_at(view.time_s or 0.0)),
@@ -133,5 +136,5 @@ class ScaffoldPart(Carrier):
         found = [view.project(points[np.isfinite(points[:, 0])])]
         for hints in guides.hints[guides.keys == frame, camera]:
             found.append((hints[:, :2] * (view.camera.width, view.camera.height), hints[:, 2]))
-        chosen = [np.random.default_rng().permutation(np.flatnonzero(view.contains(*each))) for each in found]
+        chosen = [random.permutation(np.flatnonzero(view.contains(*each))) for each in found]
         return [(pixels[own], depths[own]) for (pixels, depths), own in zip(found, chosen, strict=True) if len(own) > 1]

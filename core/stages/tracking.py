@@ -1,6 +1,7 @@
 """Tracks what moves in a training job's views. It never sees any others, so held-out cameras leave no trace."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from scenewright.core.stages.clips import clips_of
 from scenewright.core.stages.movers import movers_of
 from scenewright.core.stages.tracks import kept_sketch
 from scenewright.core.stages.training_plan import TrainingJob
+
+_NOMINAL_RELIEF = 0.5
 
 
 def streams_of(job: TrainingJob) -> list[Stream]:
@@ -49,7 +52,8 @@ def _stream(job: TrainingJob, clip: Clip, rows: list[int]) -> Stream:
 def sketch_for(job: TrainingJob, streams: list[Stream]) -> Sketch:
     options, calibration = job.options, job.project.calibration_options()
     frames = [(view.name, view.time_s) for stream in streams for view in stream.views]
-    inputs = key_of(job.project.training_inputs(), options.model, frames, calibration.hard_pair_matcher)
+    models = calibration.hard_pair_matcher, options.depth_model, options.tracker_model
+    inputs = key_of(job.project.training_inputs(), options.model, frames, models)
 
     def compute() -> Sketch:
         return sketched(streams, job.model.points, job.model.error_px, _methods(job), job.reporter)
@@ -66,12 +70,28 @@ def _methods(job: TrainingJob) -> Methods:
             job.reporter.notice(LICENCE_NOTES[matcher])
         source = calibration.loftr_model if matcher is Matcher.LOFTR else calibration.lightglue_model
         methods = replace(methods, matcher=LearnedMatcher(matcher, source).match)
+    if job.options.tracker_model:
+        from scenewright.core.models.tracker import LICENCE_NOTE, LearnedTracker
+
+        job.reporter.notice(LICENCE_NOTE)
+        methods = replace(methods, tracker=LearnedTracker(job.options.tracker_model).follow)
+    if job.options.depth_model:
+        from scenewright.core.models.depth import load_depth_model
+
+        methods = replace(methods, depth=partial(_predicted_depth, load_depth_model(job.options.depth_model)))
     return methods
 
 
-def predicted_depth(predictor: Predictor, frame: Frame, static_points: Array) -> Array:
-    """Scaled to the static scene where that shows. Zero if the two cannot be reconciled."""
+def _predicted_depth(predictor: Predictor, frame: Frame, static_points: Array) -> Array:
+    """Scaled to the static scene where that shows. A fixed camera alone measures none, so it gets a nominal scale."""
     prediction, (pixels, depths) = predictor.predict(frame.image), frame.view.project(static_points)
     inside = frame.view.contains(pixels, depths)
     fit = fit_prediction(np.where(frame.still, prediction, np.nan), pixels[inside], depths[inside], predictor.inverse)
-    return standing_depth(frame, static_points) if fit.problem else fit.depth(prediction)
+    if not fit.problem:
+        return fit.depth(prediction)
+    nearness = prediction if predictor.inverse else -prediction
+    relief = (nearness - np.median(nearness[frame.moving] if frame.moving.any() else nearness)) / (
+        np.ptp(nearness) or 1
+    )
+    depth: Array = standing_depth(frame, static_points) * np.exp(-_NOMINAL_RELIEF * relief, dtype=np.float32)
+    return depth

@@ -5,6 +5,7 @@ from functools import partial
 
 from scenewright.core.stages.clips import timed
 from scenewright.core.stages.training_plan import TrainingJob
+from scenewright.core.training.parts import LossPart
 
 
 def plan(job: TrainingJob) -> None:
@@ -13,16 +14,23 @@ def plan(job: TrainingJob) -> None:
     from scenewright.core.dynamic.assembly import DEGREE, assembled, cameras_by_view
     from scenewright.core.dynamic.camera_colour import CameraColour
     from scenewright.core.dynamic.carrier import Carrier
+    from scenewright.core.dynamic.scaffold_part import Recipe
     from scenewright.core.stages.tracking import sketch_for, streams_of
 
-    if not job.scene:
-        job.tag(partial(timed, job.project))
-    streams, device = streams_of(job), job.backend.device
-    sketch = sketch_for(job, streams)
-    if job.scene and job.scene.motion:
-        colour = CameraColour(cameras_by_view(streams), sketch.guides.gains, device)
-        job.parts += [Carrier(job.scene.motion, device), colour]
+    motion, device = job.scene and job.scene.motion, job.backend.device
+    if motion:
+        job.parts.append(Carrier(motion, device))
+    if not job.options.dynamic:  # a drive's traffic
         return
-    parts, job.budget = assembled(sketch, streams, job.budget, device)
-    job.parts += parts
+    if not motion:
+        job.tag(partial(timed, job.project))
+    streams = streams_of(job)
+    sketch = sketch_for(job, streams)
+    if motion:
+        job.parts.append(CameraColour(cameras_by_view(streams), sketch.guides.gains, device))
+    else:
+        # A sky or a ground would be misled by steps that draw the movers alone.
+        recipe = Recipe(silhouettes=not any(isinstance(part, LossPart) for part in job.parts))
+        parts, job.budget = assembled(sketch, streams, job.budget, device, recipe)
+        job.parts += parts
     job.options = replace(job.options, degree=DEGREE)
