@@ -8,9 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PySide6.QtGui import QImage
 
+from scenewright.core.formats.splats.tree.reader import SplatTree
+from scenewright.core.formats.splats.tree.writer import write_tree
 from scenewright.core.geometry.poses import look_at, unit
 from scenewright.core.rendering import flying
 from scenewright.core.rendering.picture import DEPTH_COLOURS, Picture
+from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.model import DEFAULT_UP as UP
 from scenewright.core.scene.splat_scene import SplatScene
@@ -19,6 +22,7 @@ from scenewright.widgets.viewport.frame import Frame
 from scenewright.widgets.viewport.navigation import Navigator
 from scenewright.widgets.viewport.surfaces import make_surface
 from tests import reference
+from tests.sliding import Sliding
 
 
 @pytest.fixture(params=["opengl", "cpu"])
@@ -45,6 +49,30 @@ def test_the_picture_matches_the_reference_as_scene_and_size_change(draw):
         true = Picture(reference.render(splats, view)).rgb
         assert true.std() > 30
         assert reference.psnr(draw(Frame(view, SplatScene(splats, UP), [])), true, 255) > 50
+
+
+def test_time_look_and_sky_show_in_any_order_and_between_two_scenes(draw):
+    sliding = Sliding(count=300)
+    still = SplatScene(reference.random_scene(1, count=40, degree=0, size=(160, 100))[0], UP)
+    for time_s, look in (0.11, 0.0), (0.21, 0.0), (0.21, 1.5), (0.79, 2.0), (0.3, 0.4), (0.01, 0.4):
+        view = replace(sliding.view, time_s=time_s, look=look)
+        assert reference.psnr(draw(Frame(view, sliding.scene, [])), sliding.picture(time_s, look), 255) > 48
+        if look == 1.5:
+            true = Picture(reference.render(still.splats, view)).rgb
+            assert reference.psnr(draw(Frame(view, still, [])), true, 255) > 50
+
+
+def test_a_tree_streams_to_the_whole_scenes_picture_as_the_camera_turns(draw, tmp_path):
+    splats, view = reference.random_scene(2, count=3000, degree=2, size=(96, 64))
+    splats.log_scales[:] -= 1
+    write_tree(tmp_path / "a.lod.h5", SplatScene(splats, UP))
+    tree, navigator = SplatTree(tmp_path / "a.lod.h5"), Navigator()
+    navigator.go_to(view, splats.positions)
+    for turn in 0, 1.0, -0.8, np.pi:
+        navigator.look_around(turn, 0)
+        view = navigator.view(96, 64)
+        true = Renderer(splats).render(view).rgb
+        assert reference.psnr(draw(Frame(view, tree.outline, [], tree=tree, budget=10_000)), true, 255) > 40
 
 
 def test_the_depth_view_matches_the_reference(draw):

@@ -1,6 +1,5 @@
 """Opens scenes that are too large to draw whole, through a level-of-detail tree that is built once and kept."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +18,8 @@ from scenewright.core.formats.splats.tree.reader import SplatTree
 from scenewright.core.formats.splats.tree.writer import Pieces, pieces_of, write_tree
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
+from scenewright.core.project.rounds import current_scene_folder
+from scenewright.core.project.slots import key_of
 from scenewright.core.scene.splat_scene import SplatScene
 
 LARGE = 3_000_000
@@ -49,31 +50,38 @@ def file_detail(path: Path) -> Detail | None:
     return None
 
 
-def scene_detail(scene: SplatScene, source: Project | Path) -> Detail | None:
-    """None if it is small, or if its splats change with time or look."""
-    count = len(scene.splats)
-    if count <= LARGE or scene.motion or scene.looks:
+def whole_file_detail(scene: SplatScene, path: Path) -> Detail | None:
+    """For a file that had to be read whole."""
+    return _unbuilt(scene, _cache_for(path), _CACHED_BYTES) if _needs_tree(scene) else None
+
+
+def project_detail(scene: SplatScene, project: Project) -> Detail | None:
+    """For the project's present scene. It keeps only that one's tree."""
+    if not _needs_tree(scene):
         return None
-    sample = scene.rows(np.arange(0, count, -(-count // SAMPLE)))
-    if isinstance(source, Path):
-        cache, room = _cache_for(source), _CACHED_BYTES
-    else:
-        cache, room = source.results / "detail" / _named(count, sample.splats.table.tobytes()), 0.0
-    if cached := _cached(cache):
-        return cached
-    outline = swollen(sample, count)
-    return Detail(count, outline, build=partial(_build, cache, outline, partial(pieces_of, scene.splats), room))
+    folder, calibration = current_scene_folder(project), project.calibration()
+    key = key_of(
+        folder and folder.parts[-3:], calibration and calibration[0].folder, project.decisions.in_force("cleanup/step")
+    )
+    cache = project.results / "detail" / f"{key}{TREE}"
+    return _cached(cache) or _unbuilt(scene, cache, 0)
 
 
-def _named(*key: object) -> str:
-    digest = hashlib.sha256(b"".join(part if isinstance(part, bytes) else ascii(part).encode() for part in key))
-    return digest.hexdigest()[:20] + TREE
+def _needs_tree(scene: SplatScene) -> bool:
+    """A tree holds one time and one look, so scenes with more are drawn whole."""
+    return len(scene.splats) > LARGE and not scene.motion and not scene.looks
+
+
+def _unbuilt(scene: SplatScene, cache: Path, room_bytes: float) -> Detail:
+    count = len(scene.splats)
+    outline = swollen(scene.rows(np.arange(0, count, -(-count // SAMPLE))), count)
+    return Detail(count, outline, build=partial(_build, cache, outline, partial(pieces_of, scene.splats), room_bytes))
 
 
 def _cache_for(path: Path) -> Path:
     stats = [each.stat() for each in (sorted(path.iterdir()) if path.is_dir() else [path])]
-    name = _named(path.resolve(), [(each.st_size, each.st_mtime_ns) for each in stats])
-    return user_cache_path("scenewright") / "detail" / name
+    key = key_of(str(path.resolve()), [(each.st_size, each.st_mtime_ns) for each in stats])
+    return user_cache_path("scenewright") / "detail" / f"{key}{TREE}"
 
 
 def _ready(path: Path) -> Detail:
@@ -92,6 +100,8 @@ def _cached(cache: Path) -> Detail | None:
 
 def _build(cache: Path, outline: SplatScene, pieces: Pieces, room_bytes: float, reporter: Reporter) -> Detail:
     """First the least recently used trees go, until the rest fit in `room_bytes`."""
+    if cached := _cached(cache):
+        return cached
     older = [*cache.parent.glob(f"*{TREE}"), *cache.parent.glob(f".*{PARTIAL}")]
     for path in sorted(older, key=lambda path: -path.stat().st_mtime):
         if (room_bytes := room_bytes - path.stat().st_size) < 0:

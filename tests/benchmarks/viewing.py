@@ -61,8 +61,8 @@ def exact_frame_ms(viewport):
     return round(1000 * float(np.median(times)))
 
 
-def fly(viewport, seconds=5):
-    """Orbit as a mouse would, and compare some of the frames shown with exact ones."""
+def orbited(viewport, seconds):
+    """Orbit as a mouse would, and come to rest. Returns the frame rate, and some of the frames with their pixels."""
     mouse, samples, frames = QTimer(interval=8), [], 0
     mouse.timeout.connect(lambda: (viewport.navigator.orbit(0.006, 0), viewport.moved()))
     mouse.start()
@@ -70,18 +70,23 @@ def fly(viewport, seconds=5):
     while (elapsed := time.perf_counter() - began) < seconds:
         frame = next_frame(viewport)
         frames += 1
-        if frames % 10 == 0:
+        if frames % 10 == 1:
             samples.append((frame, viewport.surface._pixels))
     mouse.stop()
     next_frame(viewport, lambda frame: not frame.moving)
-    renderer = FlyingRenderer()
+    return round(frames / elapsed, 1), samples
+
+
+def fly(viewport, seconds=5):
+    """Compare some of the frames shown with exact ones."""
+    (fps, samples), renderer = orbited(viewport, seconds), FlyingRenderer()
     renderer.show(samples[0][0].scene)
     errors = [
         np.mean((renderer.draw(frame.view, False)[0][..., :3] - pixels[..., :3].astype(float)) ** 2)
         for frame, pixels in samples
     ]
     return {
-        "fps": round(frames / elapsed, 1),
+        "fps": fps,
         "worst_moving_db": round(10 * np.log10(255**2 / max(errors)), 1) if any(errors) else "exact",
     }
 

@@ -25,6 +25,7 @@ class DetailState(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.detail: Detail | None = None
+        self._followed: Detail | None = None
         self.budget = 2_000_000
         self._stop, self._builder = threading.Event(), Background(self)
         self._builder.failed.connect(self._give_up)
@@ -33,10 +34,15 @@ class DetailState(QObject):
             application.aboutToQuit.connect(self._cancel)
 
     def follow(self, detail: "Detail | None") -> None:
+        if detail is not self._followed:
+            self._followed = detail
+            self._take(detail)
+
+    def _take(self, detail: "Detail | None") -> None:
         self._cancel()
         self.detail, self._stop = detail, threading.Event()
         if detail and detail.build:
-            self._builder.request(partial(detail.build, Reporter(self._reported.emit, self._stop.is_set)), self.follow)
+            self._builder.request(partial(detail.build, Reporter(self._reported.emit, self._stop.is_set)), self._take)
         self.progressed.emit("")
         self.changed.emit()
 
@@ -53,5 +59,5 @@ class DetailState(QObject):
             self.progressed.emit(f"Rough preview · {event.task}" + f" {event.fraction:.0%}" * (event.fraction > 0))
 
     def _give_up(self, cause: str) -> None:
-        self.follow(None)
+        self._take(None)
         self.failed.emit(f"No levels of detail, so this scene is shown slowly or only in part. {cause}")

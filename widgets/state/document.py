@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # the window is up before these load
     from scenewright.widgets.state.loading import Loaded
 
 
-_CHANGING_SPLATS = ("training/blur", "cleanup/")  # splats from before a blur are not shown
+_CHANGING_SPLATS = ("training/blur", "cleanup/", "repair/round")  # splats from before a blur are not shown
 _POINTS_OF_A_FILE = 20_000
 
 
@@ -46,7 +46,7 @@ class Document(QObject):
         super().__init__()
         self._loader, self._frame_reader = Background(self), Background(self, every_result=True)
         self.levels = DetailState()
-        """Of `scene`, if it is too large to draw whole. A file's `scene` may then be only its outline."""
+        """Of `shown`, if it is too large to draw whole. A file's `scene` may then be only its outline."""
         for part in self._loader, self._frame_reader, self.levels:
             part.failed.connect(self.failed)
         self.path: Path | None = None
@@ -177,8 +177,6 @@ class Document(QObject):
     def _take(self, loaded: "Loaded") -> None:
         if loaded.calibration is not self.calibration or loaded.scene is not self.scene:
             self.model_number = (loaded.scene.model or 0) if loaded.scene else 0
-        if loaded.detail is not (self._loaded and self._loaded.detail):
-            self.levels.follow(loaded.detail)
         self.sequence, self.decisions, self.cleaner = loaded.sequence, loaded.decisions, loaded.cleaner
         self._loaded, self.project, self.calibration, self.scene = (
             loaded,
@@ -211,6 +209,8 @@ class Document(QObject):
     def _show(self, model: Model | None, scene: SplatScene | None) -> None:
         new_model, new_splats = model is not self.model, scene is not self.shown
         self.model, self.shown = model, scene
+        if new_splats:
+            self.levels.follow(self._loaded.detail if self._loaded and scene is self.scene else None)
         if new_model:
             self.model_changed.emit()
         if new_splats:

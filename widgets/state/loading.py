@@ -12,11 +12,12 @@ from scenewright.core.geometry.ordering import morton_order
 from scenewright.core.project.decisions import Decisions
 from scenewright.core.project.layout import is_project
 from scenewright.core.project.project import Project
+from scenewright.core.project.rounds import current_scene_folder
 from scenewright.core.project.slots import Receipt
 from scenewright.core.scene.model import Calibration
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.stages.cleaning import after_clean_up, cleaner_for
-from scenewright.core.stages.detail import Detail, file_detail, scene_detail
+from scenewright.core.stages.detail import Detail, file_detail, project_detail, whole_file_detail
 from scenewright.core.stages.loading import load_calibration, load_scene, splats_may_leak
 from scenewright.core.stages.studio import file_decisions
 
@@ -32,6 +33,8 @@ class Loaded:
     decisions: Decisions | None = None
     cleaner: Cleaner | None = None
     """None for a scene that is not held whole."""
+    origin: Path | None = None
+    """The folder of a project's scene."""
     detail: Detail | None = None
     sequence: SplatSequence | None = None
 
@@ -52,13 +55,12 @@ def load(path: Path, before: Loaded | None) -> Loaded:
             unchanged = before.calibration if solved == before.receipts[0] else None
             loaded = replace(loaded, calibration=unchanged or load_calibration(project))
         if solved and trained and not splats_may_leak(project):
-            same = before.cleaner if loaded.receipts == before.receipts else None
-            cleaner = same or cleaner_for(load_scene(path), project)
+            origin = current_scene_folder(project)
+            same = before.cleaner if origin == before.origin and loaded.receipts == before.receipts else None
+            cleaner = same or cleaner_for(load_scene(path, clean=False), project)
             scene = after_clean_up(cleaner, project.decisions, project)
-            detail = (
-                before.detail if before.scene and scene.splats is before.scene.splats else scene_detail(scene, project)
-            )
-            loaded = replace(loaded, scene=scene, cleaner=cleaner, detail=detail)
+            detail = before.detail if scene is before.scene else project_detail(scene, project)
+            loaded = replace(loaded, scene=scene, cleaner=cleaner, detail=detail, origin=origin)
     except InputError as error:
         loaded.problems.append(str(error))
     return loaded
@@ -71,7 +73,7 @@ def _load_file(path: Path) -> Loaded:
     if detail := file_detail(path):
         return Loaded(scene=detail.outline, detail=detail)
     scene = read_splats(path)
-    if detail := scene_detail(scene, path):
+    if detail := whole_file_detail(scene, path):
         return Loaded(scene=scene, detail=detail)
     # Neighbours in memory make the rasteriser much faster, and training keeps them so; other tools do not.
     return Loaded(cleaner=cleaner_for(scene.rows(morton_order(scene.splats.positions)), None))

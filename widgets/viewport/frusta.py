@@ -1,7 +1,6 @@
 """Cameras as little pyramids, and finding the camera or the surface under the pointer."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from scenewright.core.arrays import Array
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.framing import bounding_sphere
 from scenewright.core.scene.model import Model
-from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 from scenewright.widgets.state.overlays import Marks
 
@@ -82,15 +80,6 @@ def solid_points(splats: Splats) -> Array:
     sample = Splats(splats.table[:: 1 + len(splats) // _SOLID_SAMPLE])
     solid: Array = sample.positions[sample.logit_opacities > -1].astype(float)
     return solid
-
-
-def opaque_points(scene: SplatScene, time_s: float | None) -> Array:
-    """Call it off the UI thread."""
-    from scenewright.core.rendering.posing import splats_at
-
-    splats = splats_at(replace(scene, looks=None), time_s, None)
-    opaque: Array = splats.positions[splats.logit_opacities > -1]
-    return opaque
 
 
 def _hidden(points: Array, solid: Array, view: View) -> Array:

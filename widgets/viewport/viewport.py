@@ -18,7 +18,7 @@ from scenewright.widgets.common.background import Background
 from scenewright.widgets.state.overlays import Marks
 from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.frame import Frame
-from scenewright.widgets.viewport.frusta import Frusta, opaque_points, point_under, solid_points
+from scenewright.widgets.viewport.frusta import Frusta, point_under, solid_points
 from scenewright.widgets.viewport.glass import Glass
 from scenewright.widgets.viewport.grip import Grip
 from scenewright.widgets.viewport.hud import Hud
@@ -26,6 +26,7 @@ from scenewright.widgets.viewport.motion_marks import motion_marks, track_tally
 from scenewright.widgets.viewport.navigation import FOV_DEG, Navigator
 from scenewright.widgets.viewport.photo_view import photo_to_compare
 from scenewright.widgets.viewport.pilot import Pilot
+from scenewright.widgets.viewport.subject import drawn, landmarks, opaque_points
 from scenewright.widgets.viewport.surfaces import make_surface
 from scenewright.widgets.viewport.wipe import Wipe
 
@@ -125,15 +126,12 @@ class Viewport(QWidget):
             return
         session, view, moving = self._session, self.view(), self._rest.isActive()
         hidden = self.inspecting or session.overlays.replaces_scene or not self.shown["splats"]
-        scene = session.shown_scene if session.shown_scene and session.shown_scene.splats and not hidden else None
-        levels, tree = self._document.levels, None
-        if scene and levels.detail and scene is self._document.scene:
-            scene, tree = levels.detail.outline, levels.detail.tree
+        scene, tree = (None, None) if hidden else drawn(session)
         if scene and not self.shown["sky"]:
             scene = replace(scene, sky=None)
         marks, depth_unit = self._marks(view, bool(scene)), self.navigator.distance * self.shown["depth"]
         self.hud.explain(bool(scene or marks), self._hint(), session.presenting)
-        self.surface.show_frame(Frame(view, scene, marks, moving, depth_unit, tree, levels.budget))
+        self.surface.show_frame(Frame(view, scene, marks, moving, depth_unit, tree, self._document.levels.budget))
         session.camera.report(view, moving, self.navigator.up, self.navigator.distance)
 
     def _marks(self, view: View, over_splats: bool) -> list[Marks]:
@@ -192,17 +190,10 @@ class Viewport(QWidget):
         return max(1, round(self.devicePixelRatioF()))
 
     def _points(self) -> Array:
-        overlays, model, scene = self._session.overlays, self._document.model, self._document.scene
-        splats = scene.splats if scene and self._document.sequence else self._document.splats
-        if overlays.replaces_scene:
-            marks = [each for layer in overlays.layers.values() for each in layer]
-            return np.concatenate([np.zeros((0, 3)), *(m.points for m in marks), *(m.lines[:, 0] for m in marks)])
-        if model and len(model.points):
-            return model.points
-        return splats.positions if splats else np.zeros((0, 3))
+        return landmarks(self._session, self.inspecting)
 
     def _take_scene(self) -> None:
-        scene = self._session.shown_scene
+        scene = drawn(self._session)[0]
         self._solid = solid_points(scene.splats) if scene else None
         self._frame_unless_steered()
 
@@ -288,7 +279,7 @@ class Viewport(QWidget):
             )
 
     def _pick(self, point: QPointF, then: Callable[[Array], None]) -> None:
-        scene = None if self.inspecting else self._session.shown_scene
+        scene = None if self.inspecting else drawn(self._session)[0]
         points, view, pixel = self._points(), self.view(), self._pixel(point)
         self._picker.request(
             lambda: point_under(view, pixel, opaque_points(scene, view.time_s) if scene else points),
