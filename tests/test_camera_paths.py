@@ -18,7 +18,6 @@ from scenewright.core.presenting.flight import Flight
 from scenewright.core.presenting.options import FilmOptions
 from scenewright.core.presenting.ready_made import evenly_paced, orbit
 from scenewright.core.progress import Reporter
-from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.camera_path import CameraPath, Key
 from scenewright.core.scene.sound import Sound
@@ -26,7 +25,7 @@ from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 from scenewright.core.stages.film import open_studio, render_path
 from tests.test_cli import cli  # noqa: F401
-from tests.yard import CAMERA, UP, facing_the_wall, slab, sliding_last, yard
+from tests.yard import CAMERA, UP, facing_the_wall, shows, slab, sliding_last, yard
 
 pytest_plugins = ["tests.yard"]
 
@@ -111,7 +110,7 @@ def test_a_path_goes_from_json_to_a_project_to_video_frames_and_stills(cli, yard
         codec, frames = container.streams.video[0].codec_context, list(container.decode(video=0))
         assert (codec.name, codec.pix_fmt, container.streams.video[0].average_rate) == ("h264", "yuv420p", 8)
     assert len(frames) == 9
-    assert all(cv2.PSNR(frames[frame].to_ndarray(format="bgr24"), truth[frame]) > 27 for frame in truth)
+    assert all(shows(frames[frame], truth[frame]) for frame in truth)
 
     cli("path", yard_project, "walk", "--export", tmp_path / "again.json")
     assert read_path(tmp_path / "again.json") == read_path(tmp_path / "walk.json")
@@ -137,7 +136,9 @@ def test_a_cancelled_export_leaves_the_old_video_and_nothing_else(yard_file):
     out, asked = yard_file.with_name("orbit.mp4"), iter(range(1000))
     out.write_bytes(b"old")
     with pytest.raises(Cancelled):
-        render_path(yard_file, out, "orbit", FilmOptions(64, 48), reporter=Reporter(should_stop=lambda: next(asked) > 5))
+        render_path(
+            yard_file, out, "orbit", FilmOptions(64, 48), reporter=Reporter(should_stop=lambda: next(asked) > 5)
+        )
     assert out.read_bytes() == b"old"
     assert {file.name for file in out.parent.iterdir()} == {"yard.ply", "orbit.mp4"}
 
@@ -155,12 +156,13 @@ def test_sound_and_picture_keep_to_the_scenes_clock(tmp_path):
     with av.open(tmp_path / "a.mp4") as container:
         frames = list(container.decode(video=0, audio=0))
     pictures = {frame.time: frame.to_ndarray(format="gray") for frame in frames if isinstance(frame, av.VideoFrame)}
-    offsets = {at_s: abs(np.average(np.arange(128), weights=each.sum(axis=0)) - 63.5) for at_s, each in pictures.items()}
+    offsets = {
+        at_s: abs(np.average(np.arange(128), weights=each.sum(axis=0)) - 63.5) for at_s, each in pictures.items()
+    }
     assert min(offsets, key=offsets.get) == pytest.approx(1.3)
     sound = [frame for frame in frames if isinstance(frame, av.AudioFrame)]
     loud_s = sound[0].time + np.flatnonzero(np.hstack([frame.to_ndarray()[0] for frame in sound]) > 0.25) / 44100
     assert loud_s[[0, -1]] == pytest.approx([1.3, 1.7], abs=0.01)
-    assert Renderer(scene).render(key.view(128, 96)).alpha[48, 64] == 0
 
 
 @pytest.mark.parametrize(

@@ -7,18 +7,19 @@ import pycolmap
 import pytest
 from scipy.spatial import Delaunay
 
-from scenewright.core.cleanup.cleaner import Cleaner
 from scenewright.core.cleanup.levelling import level_by_ground
 from scenewright.core.cleanup.selecting import box_between, reaching, selected, stroke_in
 from scenewright.core.cleanup.steps import Delete, Level, Mode, Move, RemoveFloaters, Selection, matrix
 from scenewright.core.formats.splats.files import read_splats
 from scenewright.core.geometry.similarity import Similarity, rotation_about
+from scenewright.core.progress import Notice, Reporter
 from scenewright.core.project.project import Project, Status
 from scenewright.core.scene.camera_path import CameraPath, Key
 from scenewright.core.scene.model import moved_views
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 from scenewright.core.stages.clean import clean
+from scenewright.core.stages.cleaning import cleaner_for
 from scenewright.core.stages.export import export
 from scenewright.core.stages.film import open_studio
 from scenewright.core.stages.importing import import_inputs
@@ -65,7 +66,7 @@ def test_moving_splats_are_selected_where_they_are_then_and_their_motion_follows
     scene = SplatScene(splats, UP, motion=sliding_last(splats, len(BLOBS), (0, 0, 10)))
     aloft = (box_between((0, -5, 12), (12, 5, 14)),)
     assert not selected(Selection(aloft, 0.0), scene).any()
-    left = Cleaner(scene, None).scene_after([Delete(Selection(aloft, 2.0))])
+    left = cleaner_for(scene, None).scene_after([Delete(Selection(aloft, 2.0))])
     assert np.array_equal(left.splats.table[left.motion.moving], BLOBS[len(BLOBS) // 2 :])
 
 
@@ -73,7 +74,9 @@ def test_floaters_go_and_the_yard_stays(yard_project):
     store_splats(yard_project, yard(BLOBS))
     for name in "1.png", "2.png":
         (yard_project.parent / "data/images/aside" / name).unlink()  # held out, so never read
-    clean(yard_project, [RemoveFloaters()])
+    events = []
+    clean(yard_project, [RemoveFloaters()], reporter=Reporter(events.append))
+    assert not any(isinstance(event, Notice) for event in events)
     positions = load_scene(yard_project).splats.positions
     assert not (np.linalg.norm(positions[:, None] - BLOBS[::27, :3], axis=2) < 0.5).any()
     assert len(positions) > 0.995 * len(yard())
@@ -97,10 +100,10 @@ def test_steps_are_undoable_and_make_nothing_stale(cli, yard_project):  # noqa: 
     stored = load_scene(yard_project).splats
     cli("clean", yard_project, "--crop", "0.1,-9,-1, 30,9,3.1", "--dry-run")
     assert len(load_scene(yard_project).splats) == len(stored)
-    result = cli("clean", yard_project, "--crop", "0.1,-9,-1,30,9,3.1", "--delete", "19,-9,-1,21,9,0.1", "--json")
+    result = cli("clean", yard_project, "--crop", "0.1,-9,-1,30,9,3.1", "--delete", "18.9,-9,-1,21,9,0.1", "--json")
     x, _, z = stored.positions.T
-    kept = stored.table[(x > 0.1) & (z < 3.1) & ~((x >= 19) & (z < 0.1))]
-    assert np.allclose(load_scene(yard_project).splats.table[:, :3].sum(axis=0), kept[:, :3].sum(axis=0), rtol=0.02)
+    kept = stored.table[(x > 0.1) & (z < 3.1) & ~((x > 18.9) & (z < 0.1))]
+    assert np.array_equal(load_scene(yard_project).splats.table, kept)
     assert (result["steps"], result["stored"]) == (["Crop to a box", "Delete a selection"], len(stored))
     assert Project.open(yard_project).training_status() is Status.CURRENT
     assert cli("clean", yard_project, "--undo", "--json")["splats"] == ((x > 0.1) & (z < 3.1)).sum()

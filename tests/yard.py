@@ -1,8 +1,13 @@
-"""A project that needs no training: a yard made of splats, driven through by a stereo pair. Metres; z is up."""
+"""A project that needs no training: a yard made of splats, driven through by a stereo pair. Metres; z is up.
+
+Test modules both import it and load it as a plugin, hence: PYTEST_DONT_REWRITE
+"""
 
 import shutil
 from dataclasses import replace
 
+import av
+import cv2
 import numpy as np
 import pycolmap
 import pytest
@@ -82,6 +87,12 @@ def write_yard(folder):
     import_inputs(folder / "project", [folder / "data"])
     store_splats(folder / "project", yard())
     return folder
+
+
+def shows(frame, bgr):
+    """Whether a video's frame is nearly as like a picture as halved chroma lets it be."""
+    best = av.VideoFrame.from_ndarray(bgr, "bgr24").reformat(format="yuv420p").to_ndarray(format="bgr24")
+    return cv2.PSNR(frame.to_ndarray(format="bgr24"), bgr) > cv2.PSNR(best, bgr) - 2
 
 
 def sliding_last(splats, count, shift, seconds=2.0):

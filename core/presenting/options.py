@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from scenewright.core.errors import InputError
 
 VIDEO_SUFFIX, STILL_SUFFIXES = ".mp4", (".png", ".jpg", ".jpeg")
+SILENCE = "none"
 MIN_SIDE_PX, MAX_SIDE_PX, MAX_FPS = 16, 8192, 240
 
 

@@ -42,13 +42,16 @@ def cleaner_for(stored: SplatScene, project: Project | None, reporter: Reporter 
 def _floaters(stored: SplatScene, project: Project | None, reporter: Reporter, strength: Strength) -> Array:
     """A project keeps them, since finding them draws the training views three times."""
     if not project:
-        return _found(stored, None, strength, reporter)
+        return _found(stored, None, strength, reporter)[0]
     # Opacities tell one training from another, and stay the same when the scene is re-aligned.
     digest = key_of(zlib.crc32(stored.splats.logit_opacities.tobytes()), len(stored.splats))
     file = project.results / "floaters" / f"{digest}-{strength}.bits"
     if file.exists() and len(bits := np.fromfile(file, np.uint8)) == -(-len(stored.splats) // 8):
         return np.unpackbits(bits, count=len(stored.splats)).view(bool)
-    floaters = _found(stored, project, strength, reporter)
+    floaters, unread = _found(stored, project, strength, reporter)
+    if unread:
+        reporter.notice(f"Floaters were judged without {len(unread):,} of the photos. {unread[0]}")
+        return floaters
     with suppress(OSError):  # a project that cannot be written to still opens
         for other in set(file.parent.glob("*.bits")) - set(file.parent.glob(f"{digest}-*")):
             other.unlink()
@@ -56,14 +59,23 @@ def _floaters(stored: SplatScene, project: Project | None, reporter: Reporter, s
     return floaters
 
 
-def _found(stored: SplatScene, project: Project | None, strength: Strength, reporter: Reporter) -> Array:
+def _found(
+    stored: SplatScene, project: Project | None, strength: Strength, reporter: Reporter
+) -> tuple[Array, list[str]]:
+    """Also what was wrong with each photo that could not be read."""
     from scenewright.core.cleanup.floaters import find_floaters
     from scenewright.core.stages.loading import load_photo  # which imports this module
 
-    def photo_of(view: View) -> Array | None:
-        if project and view.name in project.photos_by_name:
-            with suppress(InputError):
-                return load_photo(project, view.name, view.camera)
-        return None
+    unread: list[str] = []
 
-    return find_floaters(stored, training_views(project, stored) if project else [], photo_of, strength, reporter)
+    def photo_of(view: View) -> Array | None:
+        try:
+            return (
+                load_photo(project, view.name, view.camera) if project and view.name in project.photos_by_name else None
+            )
+        except InputError as error:
+            unread.append(str(error))
+            return None
+
+    views = training_views(project, stored) if project else []
+    return find_floaters(stored, views, photo_of, strength, reporter), unread

@@ -14,7 +14,7 @@ from scenewright.core.formats.splats.suffixes import frame_files
 from scenewright.core.options import Device
 from scenewright.core.presenting.dubbing import dubbed
 from scenewright.core.presenting.flight import Flight
-from scenewright.core.presenting.options import STILL_SUFFIXES, VIDEO_SUFFIX, FilmOptions
+from scenewright.core.presenting.options import SILENCE, STILL_SUFFIXES, VIDEO_SUFFIX, FilmOptions
 from scenewright.core.presenting.ready_made import path_named, ready_made
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project
@@ -24,6 +24,7 @@ from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.stages.captured import project_at
 from scenewright.core.stages.cleaning import as_edited
 from scenewright.core.stages.loading import load_scene
+from scenewright.core.stages.soundtrack import soundtrack
 from scenewright.core.stages.studio import ADRIFT, Studio
 from scenewright.core.stages.summaries import Written
 
@@ -150,8 +151,6 @@ def _write_frames(out: Path, pictures: Iterator[Array], count: int) -> Written:
 
 
 def _sound(source: Path, project: Project | None, scene: SplatScene, camera: str | None) -> Sound | None:
-    from scenewright.core.stages.soundtrack import SILENCE, soundtrack
-
     if project and scene.motion:
         return soundtrack(project, camera)
     if camera is None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QFormLayout, QListWidget, QSlider
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QFormLayout, QListWidget, QSizePolicy, QSlider
 
 from scenewright.core.cleanup.selecting import reaching
 from scenewright.core.cleanup.steps import (
@@ -101,6 +101,7 @@ class CleanPage(Page):
         self.status, self._warning = label(wrap=True), label(role="warning", wrap=True)
         self.steps = QListWidget()
         self.steps.setMinimumHeight(60)
+        self.steps.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.steps.currentRowChanged.connect(lambda line: self.take_back.setEnabled(line >= 0))
         self.take_back = tool_button("Take back", "undo-variant", lambda _: self._take_back())
         self.take_back.setToolTip("Withdraw the chosen step, and keep the others")

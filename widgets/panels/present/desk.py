@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QDoubleSpinBox, QFileDialog, QWidget
 
 from scenewright.core.scene.camera import View
@@ -90,7 +90,7 @@ class Page(QWidget):
 
 
 def keyed(button: QAbstractButton, shortcut: str, tip: str) -> QAbstractButton:
-    button.setShortcut(shortcut)
+    QShortcut(shortcut, button).activated.connect(button.click)  # the button's own would act a tenth of a second late
     button.setToolTip(f"{tip} ({shortcut})")
     return button
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
     QFormLayout,
+    QHeaderView,
     QListWidget,
     QListWidgetItem,
     QTreeWidgetItem,
@@ -42,6 +43,10 @@ class EvaluatePage(Page):
         self.save = button("Save page…", self._choose_file, "file-document-outline")
         self._advice, self.summary = label(role="muted", wrap=True), label(wrap=True)
         self.bands, self.worst = flat_list([""] * 5), QListWidget()
+        self.bands.header().setStretchLastSection(False)
+        self.bands.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.bands.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.bands.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.worst.setViewMode(QListWidget.ViewMode.IconMode)
         self.worst.setMovement(QListWidget.Movement.Static)
         self.worst.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

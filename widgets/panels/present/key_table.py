@@ -46,7 +46,7 @@ class KeyTable(QTableWidget):
             self._fill()
 
     def _fill(self) -> None:
-        self.blockSignals(True)
+        was_blocked = self.blockSignals(True)
         self.setRowCount(len(self._keys))
         for line, key in enumerate(self._keys):
             for place, value in enumerate(getattr(key, field) for field in _COLUMNS):
@@ -54,7 +54,7 @@ class KeyTable(QTableWidget):
                     self.setItem(line, place, item := QTableWidgetItem())
                     item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
                 item.setText("" if value is None else f"{value:.2f}")
-        self.blockSignals(False)
+        self.blockSignals(was_blocked)
 
     def _read(self, item: QTableWidgetItem) -> None:
         try:

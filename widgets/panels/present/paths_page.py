@@ -10,11 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QI
 from scenewright.core.errors import InputError, describe
 from scenewright.core.formats.path_files import read_path, write_path
 from scenewright.core.presenting.flight import Flight
-from scenewright.core.presenting.options import MAX_FPS
+from scenewright.core.presenting.options import MAX_FPS, SILENCE
 from scenewright.core.presenting.ready_made import ORBIT, evenly_paced, ready_made
 from scenewright.core.scene.camera_path import MAX_FOV_DEG, MAX_SECONDS, MIN_FOV_DEG, CameraPath, Key
 from scenewright.core.stages.clips import clips_of
-from scenewright.core.stages.soundtrack import SILENCE
 from scenewright.widgets.common.controls import button, column, label, row, tool_button
 from scenewright.widgets.common.theme import icon
 from scenewright.widgets.panels.present.autopilot import Autopilot
@@ -49,6 +48,7 @@ class PathsPage(Page):
         self.more, menu = tool_button("", "dots-horizontal", lambda _: None), QMenu(self)
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.more.setMenu(menu)
+        self.more.setStyleSheet("::menu-indicator { image: none; }")
         self.more.setToolTip("Copy, rename, import, export or remove")
         menu.addAction("Copy to edit", lambda: self._save_as(self._desk.free_name("Path"), self.path))
         self._own_actions = [menu.addAction("Rename…", self._rename), menu.addAction("Remove", self._remove)]
@@ -72,7 +72,7 @@ class PathsPage(Page):
         self.ease.clicked.connect(lambda on: self._edit(lambda path: replace(path, eased=on)))
         self.plays.clicked.connect(lambda on: self._edit(lambda path: replace(path, real_time=on)))
         self.plays.setToolTip("The scene plays at its own speed from the first key's time")
-        self.play = keyed(tool_button("", "play", lambda _: self._toggle()), "Ctrl+Return", "Fly the path")
+        self.play = keyed(button("Fly", self._toggle, "play"), "Ctrl+Return", "Fly the path")
         self.full_screen = keyed(
             tool_button("", "fullscreen", lambda _: self._present()), "F5", "Fly it in full screen"
         )
@@ -184,7 +184,9 @@ class PathsPage(Page):
         with QSignalBlocker(self.scrubber):
             self.scrubber.setValue(round(_TICKS * self.pilot.at_s / seconds) if seconds else 0)
         self._clock.setText(f"{min(self.pilot.at_s, seconds):4.1f} s")
-        self.play.setIcon(icon("pause" if self.pilot.flying else "play"))
+        if self.play.text() != (word := "Stop" if self.pilot.flying else "Fly"):
+            self.play.setText(word)
+            self.play.setIcon(icon("pause" if self.pilot.flying else "play"))
 
     def _follow_camera(self) -> None:
         if self.isVisible() and (here := self._desk.viewpoint()):

@@ -16,7 +16,7 @@ from scenewright.core.geometry.similarity import rotation_about
 from scenewright.core.scene.camera import View
 from scenewright.widgets.state.overlays import Drag, Marks, Pointer
 
-MARKED = "#ff7a1a"
+MARKED = "#ff2fd0"
 _SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 _MODES = {_SHIFT: Mode.ADD, _CONTROL: Mode.SUBTRACT, _SHIFT | _CONTROL: Mode.INTERSECT}
 _CORNERS = np.array(list(product((0, 1), repeat=3)))
@@ -74,8 +74,8 @@ class Cage:
         """Around what is being looked at, and turned a little so that no handle points at the viewer."""
         ahead = np.cross(up, view.rotation[0])
         axes = look_at(np.zeros(3), rotation_about(0.5 * up) @ ahead, up)[:3, :3]
-        half = 0.45 * distance * view.camera.height / 2 / view.camera.fy
-        return cls(axes, axes @ (view.centre + distance * view.rotation[2]) + [[-half], [half]])
+        half = 0.4 * distance * view.camera.height / 2 / view.camera.fy
+        return cls(axes, axes @ (view.centre + 0.85 * distance * view.rotation[2]) + [[-half], [half]])
 
     @property
     def box(self) -> Box:
