@@ -45,11 +45,24 @@ class Drawer:
     def __init__(self, scene: SplatScene | Splats, pixels: float, gsplat: bool = False) -> None:
         self._renderer, self.pixels, self.gsplat = Renderer(scene, gsplat), pixels, gsplat
         self._has_sky = isinstance(scene, SplatScene) and scene.sky is not None
+        self._last: tuple[View, Picture] | None = None
 
     def __call__(self, view: View) -> Picture:
-        near_enough = 0.9 < pixels_of(view) / self.pixels < 1.1
-        picture = self._renderer.render(view if near_enough else sized(view, self.pixels))
+        """The last drawing serves again for the same view at another size."""
+        if not self._last or not _same_but_for_size(self._last[0], view):
+            near_enough = 0.9 < pixels_of(view) / self.pixels < 1.1
+            self._last = view, self._drawn(view if near_enough else sized(view, self.pixels))
+        return Picture(np.stack([resized(plane, view) for plane in self._last[1].planes]))
+
+    def _drawn(self, view: View) -> Picture:
+        picture = self._renderer.render(view)
         if self._has_sky:
             picture.planes[3] += (1 - picture.alpha) * _SKY_DEPTH * (picture.depth.max() or 1)
             picture.planes[4] = 1
-        return Picture(np.stack([resized(plane, view) for plane in picture.planes]))
+        return picture
+
+
+def _same_but_for_size(first: View, second: View) -> bool:
+    lenses = (view.camera.resized(1, 1).matrix for view in (first, second))
+    same_moment = (first.time_s, first.look) == (second.time_s, second.look)
+    return first.cam_from_world is second.cam_from_world and same_moment and np.allclose(*lenses)

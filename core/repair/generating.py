@@ -38,10 +38,10 @@ def generate(
         camera = sized(view, draw.pixels).camera
         sides = (max(1, round(side / _MULTIPLE)) * _MULTIPLE for side in (camera.width, camera.height))
         view = replace(view, camera=camera.resized(*sides), name=f"{GENERATED}/{made.id}/{index + 1:02}")
-        small = shrunk(view, PIXELS)
+        render, small = opaque(draw(view)), shrunk(view, PIXELS)
         sightings = witnesses.sightings(small, draw(small))
         support, nearest = resized(support_of(sightings), view).clip(0, 1), sightings[0].index
-        request = Request(view, opaque(draw(view)), real.photos[nearest][..., :3], support, scene, draw, witnesses)
+        request = Request(view, render, real.photos[nearest][..., :3], support, scene, draw, witnesses)
         rgba = repaired(repairer, request)
         contradictions.append(contradiction(request, rgba))
         pose = view.cam_from_world.tolist(), view.time_s, view.look

@@ -26,6 +26,8 @@ COARSE_PIXELS = 64_000
 _STRETCHES, _LEAVE_OUT_EVERY = 9, 3
 _POINTS_KEPT = 0.7  # so that no two start alike
 _MAX_SPLATS = 200_000
+_STAGES = (0.0, 0.32), (0.32, 0.64), (0.64, 0.82), (0.82, 1.0)
+"""Of a rehearsal: training, steadying, and two second opinions."""
 
 
 def matte(splats: Splats) -> Splats:
@@ -68,18 +70,16 @@ class Understudies:
         left_out = stretches(self.data.views, self.distance) % _LEAVE_OUT_EVERY == fold
         if left_out.all() or not left_out.any():
             return []
-        kept = np.flatnonzero(~left_out).tolist()
-        data, coarser = (subset(self.data, kept, pixels) for pixels in (self.pixels, self.pixels / 3))
-        earlier = self._trained(data, 2, effort * 0.42, Phase(reporter, "", (0, 0.42)))
-        parts, phase = [Steadying(frozenset(view.name for view in data.views), True)], Phase(reporter, "", (0.42, 0.84))
-        budget = replace(self._budget(data, effort * 0.42), splats=len(earlier))
-        pupil = (
-            retrained(self.backend, earlier, data, budget, parts, DEEPEST_REWIND, effort * 0.42, phase).scene().splats
-        )
-        fresh = self._trained(coarser, 0, effort * 0.16, Phase(reporter, "", (0.84, 1)))
+        data = subset(self.data, np.flatnonzero(~left_out).tolist(), self.pixels)
+        first, second, *rest = ((effort * (end - start), Phase(reporter, "", (start, end))) for start, end in _STAGES)
+        earlier = self._trained(data, 2, *first)
+        parts = [Steadying(frozenset(view.name for view in data.views), backdrop=True)]
+        budget = replace(self._budget(data, first[0]), splats=len(earlier))
+        pupil = retrained(self.backend, earlier, data, budget, parts, DEEPEST_REWIND, *second).scene().splats
+        scenes = pupil, earlier, matte(pupil), *(self._trained(data, 0, *each) for each in rest)
 
-        draw, *others = (Drawer(each, self.pixels, self.gsplat) for each in (pupil, earlier, matte(pupil)))
-        opinions = Opinions(others[0], others[1], [Drawer(fresh, self.pixels / 3, self.gsplat)])
+        draw, *others = (Drawer(each, self.pixels, self.gsplat) for each in scenes)
+        opinions = Opinions(others[0], others[1], others[2:])
         witnesses = Witnesses(data.views, draw, PIXELS)
         return [
             pair_of(evidence_of(self.data.views[index], draw, opinions, witnesses, data), self.data, index)

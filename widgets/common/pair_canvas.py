@@ -135,7 +135,7 @@ class PairCanvas(ZoomingWidget):
                         self._paint_photo(painter, pictures, side)
                         self._paint_marks(painter, pictures, side)
                         corner = self._photo_rect(side).intersected(framing.box).topLeft()
-                        _tag(painter, corner + QPointF(4, 4), pictures.photos[side].name)
+                        paint_tag(painter, corner + QPointF(4, 4), pictures.photos[side].name)
                 self._paint_links(painter, pictures)
 
     @contextmanager
@@ -165,7 +165,7 @@ class PairCanvas(ZoomingWidget):
                 painter.setTransform(pictures.warp, combine=True)
                 painter.setOpacity(self.opacity)
                 painter.drawImage(QRectF(0, 0, *self.framings[1].size), image)
-        _tag(painter, QPointF(4, 4), words)
+        paint_tag(painter, QPointF(4, 4), words)
 
     def _paint_marks(self, painter: QPainter, pictures: PairPictures, side: int) -> None:
         framing = self.framings[side]
@@ -174,7 +174,7 @@ class PairCanvas(ZoomingWidget):
             for number, place in enumerate([*self.ties[side], *half], 1):
                 at = QPointF(*framing.to_screen(place))
                 _ring(painter, at, _ON_PHOTO["warning"])
-                _tag(
+                paint_tag(
                     painter, at + QPointF(8, 4), str(number) if number <= self.ties.shape[1] else "now the other photo"
                 )
             return
@@ -221,7 +221,7 @@ class PairCanvas(ZoomingWidget):
             words = "Inlier" if pictures.is_inlier[self.hovered] else "Outlier"
             if pictures.fundamental.any():
                 words += f", {pictures.miss_px(self.hovered):.1f} px from its epipolar line"
-            _tag(painter, QPointF(4, self.height() - 26), words)
+            paint_tag(painter, QPointF(4, self.height() - 26), words)
         elif self.mode is Mode.MATCHES and self.shown["inliers"] and self.framings[0].zoom == 1:
             faint = QColor(_ON_PHOTO["good"])
             faint.setAlpha(110)
@@ -252,7 +252,7 @@ def _ring(painter: QPainter, at: QPointF, tone: str) -> None:
         painter.drawEllipse(at, 6, 6)
 
 
-def _tag(painter: QPainter, corner: QPointF, words: str) -> None:
+def paint_tag(painter: QPainter, corner: QPointF, words: str) -> None:
     box = QRectF(corner, painter.fontMetrics().size(0, words).toSizeF()).adjusted(0, 0, 10, 4)
     painter.fillRect(box, QColor(14, 16, 20, 190))
     painter.setPen(QColor(_ON_PHOTO["text"]))

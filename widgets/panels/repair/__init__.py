@@ -1,0 +1,1 @@
+"""Fly off the path, mark what breaks, review its repair, and take rounds back."""
