@@ -44,3 +44,25 @@ def distorted_prediction(depth, inverse, seed, count=400):
     anchors = depth[tuple(pixels.astype(int).T[::-1])] * random.normal(1, 0.002, count)
     anchors[: count // 5] *= random.uniform(0.3, 3, count // 5)
     return clean, noisy, pixels, anchors
+
+
+def tiny_depth_anything(folder):
+    """The real architecture with random weights."""
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "image_size": 56}
+    backbone = transformers.Dinov2Config(out_indices=[1, 2], reshape_hidden_states=False, **sizes)
+    neck = {"neck_hidden_sizes": [4, 4], "reassemble_factors": [2, 1], "fusion_hidden_size": 8, "head_hidden_size": 4}
+    config = transformers.DepthAnythingConfig(
+        backbone_config=backbone, reassemble_hidden_size=8, initializer_range=0.3, **neck
+    )
+    model = transformers.DepthAnythingForDepthEstimation(config)
+    torch.nn.init.constant_(model.head.conv3.weight, 1)  # else its last ReLU may leave nothing
+    model.save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(
+        '{"image_processor_type": "DPTImageProcessor", "size": {"height": 56, "width": 56}, "keep_aspect_ratio": true,'
+        ' "ensure_multiple_of": 14}'
+    )
+    return folder

@@ -11,6 +11,7 @@ import rasterio
 from scenewright.core.depth.fitting import fit_prediction
 from scenewright.core.synthetic.flight import Flight
 from tests.benchmarks.harness import DATA, scenewright, scratch
+from tests.benchmarks.training import train_and_score
 from tests.flights import check_point_errors, distorted_prediction, write_flight
 
 BEACH = DATA / "drone-beach"
@@ -114,5 +115,17 @@ def fits(trials=100):
     return rows
 
 
+def sparse_views(steps=1000, keep_every=5):
+    """Fox from 9 of its photos, scored on the usual 7. Every run has the sparse points of all 50."""
+    names, rows = sorted(path.name for path in (DATA / "fox/images").iterdir()), {}
+    unused = [name for place, name in enumerate(np.delete(names, np.s_[::8])) if place % keep_every != 2]
+    with scratch() as folder:
+        for use in "off", "auto", "on":
+            options = "--holdout-every", 8, "--steps", steps, "--depth", use, *(f"--exclude={name}" for name in unused)
+            row = train_and_score(folder / use, *options)
+            rows[use] = {key: row[key] for key in ("psnr", "process_seconds")}
+    return rows
+
+
 def run():
-    return {"drone-beach": beach(), "400 frames": long_flight(), "fits": fits()}
+    return {"sparse views": sparse_views(), "drone-beach": beach(), "400 frames": long_flight(), "fits": fits()}
