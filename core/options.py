@@ -123,8 +123,8 @@ class TrainingOptions:
         require_within("memory-gb", self.memory_gb, 0.5, 1e4)
         require_within("chunks", self.chunks, 1, 4096)
         require_within("gpus", self.gpus, 1, 64)
-        if self.dynamic and (self.chunks or 1) > 1:
-            raise InputError("a scene that moves cannot be trained in chunks")
+        if sum((self.dynamic, (self.chunks or 1) > 1, self.gpus > 1)) > 1:
+            raise InputError("--dynamic, --chunks and --gpus cannot be combined")
 
 
 def require_within(name: str, value: float | None, low: float, high: float) -> None:

@@ -43,6 +43,21 @@ def install(monkeypatch):
     def harmonics(degree, directions, coefficients, masks):
         return _torch_impl._spherical_harmonics(degree, directions, coefficients)
 
+    def gather_counts(world_size, count, device):
+        counts = [None] * world_size
+        torch.distributed.all_gather_object(counts, count)
+        return counts
+
+    def exchange(received, sent, **_):
+        flat = torch.cat(received)
+        torch.distributed.all_to_all_single(flat, torch.cat(sent), list(map(len, received)), list(map(len, sent)))
+        for target, piece in zip(received, flat.split(list(map(len, received))), strict=True):
+            target.copy_(piece)
+
+    # gsplat's own insists on CUDA, and gloo's cannot exchange pieces of unequal size.
+    monkeypatch.setattr(rendering, "all_gather_int32", gather_counts)
+    monkeypatch.setattr(torch.distributed, "all_to_all", exchange)
+    monkeypatch.setattr(torch.distributed, "get_backend", lambda group=None: "exchanging")
     monkeypatch.setattr(rendering, "fully_fused_projection", _project)
     monkeypatch.setattr(rendering, "spherical_harmonics", harmonics)
     monkeypatch.setattr(rendering, "isect_tiles", intersect)

@@ -1,5 +1,7 @@
 """Both training back ends, and their renderers, against the plain-torch reference."""
 
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -12,6 +14,7 @@ from scenewright.core.training.backend import Adam
 from scenewright.core.training.cpu_backend import CpuBackend
 from scenewright.core.training.gsplat_backend import GsplatBackend
 from scenewright.core.training.parts import LossPart, Shot
+from scenewright.core.training.sharded_backend import ShardedBackend
 from scenewright.core.training.steering import COLUMNS, Drawing, Steering
 from tests import gsplat_on_cpu, reference
 
@@ -130,6 +133,27 @@ def test_rebuild_copies_moments_with_their_splats(device):
     backend.rebuild(parents, geometry)
     np.testing.assert_array_equal(backend.state().values, np.hstack([geometry, state.values[parents, HARMONICS:]]))
     np.testing.assert_array_equal(backend.state().second, state.second[parents])
+
+
+def test_two_shards_train_as_one_back_end_does(monkeypatch):
+    gsplat_on_cpu.install(monkeypatch)
+    splats, view = reference.random_scene(8, count=151, degree=1)
+    state = OptimiserState(splats.table, np.zeros_like(splats.table), np.zeros_like(splats.table))
+    parents = np.sort(np.random.default_rng(0).integers(0, 151, 170))
+    whole, sharded = CpuBackend(), ShardedBackend(["cpu", "cpu"], [sys.executable, "-m", "tests.shard_follower"])
+    try:
+        steps = []
+        for backend in whole, sharded:
+            backend.load(state)
+            backend.rebuild(parents, splats.table[parents, :HARMONICS] + np.float32(1e-3) * np.arange(170)[:, None])
+            steering = Steering([Meddler(poses=False)], Shot(view, 0.5, 0))
+            steps.append(backend.step(view, backend.prepare(random_photo(view)), recording(splats), steering))
+        assert steps[1].loss == pytest.approx(steps[0].loss, rel=1e-4)
+        assert_columns_close(steps[1].d_pose, steps[0].d_pose)
+        assert_columns_close(sharded.state().first, whole.state().first)
+        np.testing.assert_array_equal(sharded.take_statistics()[:, 1], whole.take_statistics()[:, 1])
+    finally:
+        sharded.close()
 
 
 def test_deep_opaque_stacks_stop_early_without_showing_it():

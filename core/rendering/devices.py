@@ -1,5 +1,10 @@
 """Chooses between gsplat and the CPU kernels."""
 
+import os
+import sys
+import sysconfig
+from contextlib import redirect_stdout
+
 from scenewright.core.errors import InputError
 from scenewright.core.machine import has_cuda
 from scenewright.core.options import Device
@@ -21,8 +26,11 @@ def use_gsplat(device: Device, reporter: Reporter) -> bool:
 
 
 def _gsplat_problem() -> str:
+    scripts = sysconfig.get_path("scripts")  # where ninja is, which torch looks for on the path
+    os.environ["PATH"] = os.pathsep.join(dict.fromkeys([*os.get_exec_path(), scripts]))
     try:
-        from gsplat.cuda._backend import _C  # importing it builds the CUDA extension
+        with redirect_stdout(sys.stderr):
+            from gsplat.cuda._backend import _C  # importing it builds the CUDA extension
     except (ImportError, OSError, RuntimeError) as error:
         return f"gsplat did not build for this GPU: {str(error).splitlines()[0]}"
     return "" if _C else "gsplat needs the CUDA toolkit (nvcc) to build, and found none"

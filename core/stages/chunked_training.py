@@ -39,8 +39,12 @@ class _Chunk:
 def plan_chunks(project: Project, options: TrainingOptions, reporter: Reporter) -> tuple[TrainingJob, Array]:
     """The job for the whole scene, and each training view's chunk."""
     job = gather(project, options, reporter, load_model(project, options.model))
+    if options.gpus > 1:
+        unshardable = (name for name in ("ground", "looks", "traffic") if getattr(options, name) is Use.AUTO)
+        job.options = replace(options, **dict.fromkeys(unshardable, Use.OFF))  # type: ignore[arg-type]
+    count = 1 if options.dynamic or options.gpus > 1 else options.chunks
     for_memory = math.ceil((options.max_splats or 1) / job.budget.splats)
-    groups = group_cameras(job.data.views, job.model.points, 1 if options.dynamic else options.chunks, for_memory)
+    groups = group_cameras(job.data.views, job.model.points, count, for_memory)
     if groups.any():
         job.options = replace(options, traffic=Use.OFF)  # a vehicle would be cut up among the chunks
     return planned(job), groups

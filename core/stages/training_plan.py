@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.options import TrainingOptions
+from scenewright.core.options import Device, TrainingOptions
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import read_checkpoint, write_checkpoint
@@ -96,11 +96,16 @@ def planned(job: TrainingJob) -> TrainingJob:
 
 
 def choose_backend(options: TrainingOptions, reporter: Reporter) -> Backend:
-    if not use_gsplat(options.device, reporter):
+    if not use_gsplat(Device.CUDA if options.gpus > 1 else options.device, reporter):
         return CpuBackend()
-    from scenewright.core.training.gsplat_backend import GsplatBackend
+    import torch
 
-    return GsplatBackend()
+    from scenewright.core.training.gsplat_backend import GsplatBackend
+    from scenewright.core.training.sharded_backend import ShardedBackend
+
+    if options.gpus > torch.cuda.device_count():
+        raise InputError(f"--gpus {options.gpus}: this computer has {torch.cuda.device_count()}")
+    return ShardedBackend([f"cuda:{number}" for number in range(options.gpus)]) if options.gpus > 1 else GsplatBackend()
 
 
 def _training_set(project: Project, views: list[View], budget: Budget, reporter: Reporter) -> TrainingSet:

@@ -11,12 +11,12 @@ from scenewright.core.scene.splats import LOGIT_OPACITY
 from scenewright.core.training.parts import Part, Shot
 from scenewright.core.training.seeding import distance_to_cameras
 
-_VIEWS_PER_CHUNK = 200
-_MIN_LENGTH = 3.0  # in viewing distances; a shorter chunk would need most of its neighbours' photos too
+_VIEWS_PER_CHUNK = 400
+_MIN_LENGTH = 5.0  # in viewing distances; a shorter chunk would need most of its neighbours' photos too
 _STREET_M = 10.0  # the viewing distance of a model with no points, which is a drive's
 _THUMBNAIL_PX = 48
 _MIN_SHARE = 0.08  # of a photo that a chunk must fill to train on it
-_NEIGHBOURS_PULL = 0.4
+_NEIGHBOURS_PULL = 0.3
 _GONE = -20.0
 
 

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import conv2d
 
 from scenewright.core.arrays import Array
+from scenewright.core.errors import InputError
 from scenewright.core.rendering.gsplat_renderer import rasterise
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.checkpoint import OptimiserState
@@ -19,9 +20,10 @@ class GsplatBackend:
     name = "gsplat"
     speed = 150.0
 
-    def __init__(self, device: str = "cuda") -> None:
-        self.device, self._device = device, torch.device(device)
-        self.free_bytes: float | None = torch.cuda.mem_get_info()[0] if self._device.type == "cuda" else None
+    def __init__(self, device: str = "cuda", sharded: bool = False) -> None:
+        """A shard that is given no photo only serves the one that is."""
+        self.device, self._device, self._sharded = device, torch.device(device), sharded
+        self.free_bytes: float | None = torch.cuda.mem_get_info(device)[0] if self._device.type == "cuda" else None
         self._window = self._tensor(SSIM_WINDOW)
 
     def load(self, state: OptimiserState) -> None:
@@ -44,13 +46,21 @@ class GsplatBackend:
             steering.pose(splats)
         if splats.posed:
             table = torch.cat([*(splats[name] for name in COLUMNS), leaf[:, column_count(0) :]], dim=1)
-        planes, intermediates = rasterise(table, view.camera, pose, with_depth=bool(steering))
+        planes, intermediates = rasterise(table, view.camera, pose, self._sharded or bool(steering), self._sharded)
+        centres = intermediates["means2d"]
+        centres.retain_grad()
         colour, penalties = steering.judge(splats, Drawing(planes[:3], *planes[3:])) if steering else (planes[:3], [])
-        loss = self._loss(colour, cast(Tensor, photo))
+        if self._sharded and splats.fetched:
+            raise InputError(
+                "motion, looks and the ground prior need all splats on one GPU; turn them off, or use chunks"
+            )
+        loss = 0 * colour.sum() if photo is None else self._loss(colour, cast(Tensor, photo))
         torch.autograd.backward([loss, *penalties])
         slope, d_matrix = cast(Tensor, leaf.grad), cast(Tensor, pose.grad)
 
-        pull = intermediates["means2d"].absgrad[0].norm(dim=1, keepdim=True)
+        pull = (centres.grad if self._sharded else centres.absgrad)[0].norm(
+            dim=1, keepdim=True
+        )  # shards have no absgrad
         seen = pull > 0
         slope = torch.where(seen, slope, 0)
         self._statistics += torch.cat([pull, seen], dim=1)
