@@ -19,11 +19,12 @@ from scenewright.core.scene.model import moved_views
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 from scenewright.core.stages.clean import clean
-from scenewright.core.stages.cleaning import cleaner_for
+from scenewright.core.stages.cleaning import as_edited, cleaner_for
 from scenewright.core.stages.export import export
 from scenewright.core.stages.film import open_studio
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_scene
+from scenewright.core.stages.studio import Studio, file_decisions
 from tests.test_cli import cli  # noqa: F401
 from tests.yard import UP, facing_the_wall, slab, sliding_last, store_splats, write_poses, yard, yard_views
 
@@ -122,6 +123,17 @@ def test_a_file_is_cleaned_into_another_and_never_changed(cli, yard_file, tmp_pa
     assert "being read" in cli("clean", yard_file, "-o", yard_file, "--floaters", code=2)
     assert "-o" in cli("clean", yard_file, "--floaters", code=2)
     assert yard_file.read_bytes() == before
+
+
+def test_a_files_bookmarks_go_with_it_when_all_of_it_is_moved(yard_file):
+    scene, turn = read_splats(yard_file), Similarity(2.0, rotation_about(np.array([0.3, 0, 1])), np.ones(3))
+    studio = Studio(scene, file_decisions(yard_file))
+    for name in "View 10", "View 2":
+        studio.set_bookmark(name, Key.of(facing_the_wall(2)))
+    studio.add_step(Move(None, matrix(turn.matrix)))
+    assert list(studio.bookmarks()) == ["View 2", "View 10"]
+    seen = studio.bookmarks()["View 2"].view(64, 48).to_cam(as_edited(yard_file, scene).splats.positions)
+    assert seen == pytest.approx(2 * facing_the_wall(2).to_cam(scene.splats.positions), abs=1e-4)
 
 
 def realign(project, views):

@@ -65,7 +65,7 @@ def test_lasso_brush_move_delete_and_undo(window, qtbot, yard_project):
     user.press(K.Key_O)
     user.drag((9, 0.6, 2.6), (9, 1.6, 2.6), (9, 1.6, 3.6), (9, 0.6, 3.6))
     assert page.outcome.count > len(BLOB)  # and the wall behind it
-    page.depth.setValue(round(page.depth.maximum() * 10 / (10 + user.session.camera.distance)))
+    page.reach.setValue(round(page.reach.maximum() * 10 / (10 + user.session.camera.distance)))
     user.wait()
     assert page.outcome.count == len(BLOB)
     assert user.session.shown_scene is not user.document.scene
@@ -114,8 +114,8 @@ def test_a_file_is_cropped_and_levelled_and_keeps_its_edits_without_changing(win
     user.press(K.Key_Z, CONTROL)
     user.stand(facing_the_wall(2))
     user.press(K.Key_X)
-    boxed, start = page.outcome.count, user.session.overlays.handles["0 1"][0].mean(axis=0)
-    user.drag(start, start - 0.5 * UP, start - 2.5 * UP)
+    boxed, (face, tip) = page.outcome.count, user.session.overlays.handles["1 0"][0]
+    user.drag((face + tip) / 2, face, 2 * face - tip)
     assert 0 < (kept := page.outcome.count) < boxed
     user.click(page.crop)
     window.files.close()

@@ -36,7 +36,7 @@ def stroke_in(view: View, pixels: Array, radius_px: int = 0, mode: Mode = Mode.A
     """A lasso through `pixels` (N, 2) of a pinhole view, or with a radius a brush stroke along them."""
     corners = cv2.approxPolyDP(np.floor(pixels).astype(np.int32), _TOLERANCE_PX, closed=False).reshape(-1, 2)
     projection, size = view.camera.matrix @ view.cam_from_world[:3], (view.camera.width, view.camera.height)
-    return Stroke(matrix(projection), size, tuple(map(tuple, corners.tolist())), radius_px, mode=mode)
+    return Stroke(matrix(projection), size, tuple((int(x), int(y)) for x, y in corners), radius_px, mode=mode)
 
 
 def reaching(selection: Selection, max_depth: float | None) -> Selection:
@@ -68,10 +68,11 @@ def _inside(shape: Shape, points: Array) -> Array:
     rows = np.array(shape.cube_from_world if isinstance(shape, Box) else shape.pixel_from_world, np.float32)
     mapped = rows[:, :3] @ points.T + rows[:, 3:]
     if isinstance(shape, Box):
-        inside: Array = (np.abs(mapped) <= 1).all(axis=0)
-        return inside
+        return np.asarray((np.abs(mapped) <= 1).all(axis=0))
     (x, y, depth), (width, height) = mapped, shape.size
-    inside = (x >= 0) & (x < width * depth) & (y >= 0) & (y < height * depth) & (depth < (shape.max_depth or np.inf))
+    inside: Array = (
+        (x >= 0) & (x < width * depth) & (y >= 0) & (y < height * depth) & (depth < (shape.max_depth or np.inf))
+    )
     columns, lines = (mapped[:2, inside] / depth[inside]).astype(np.intp)
     inside[inside] = _painted(shape)[lines, columns]
     return inside

@@ -62,7 +62,7 @@ class Evaluation:
         if self.region:
             lines.append(f"Within the masks of {sum(bool(view.region) for view in self.views):,}: {self.region}")
         lines.append(f"By distance from the captured path, in {self.unit} (photos are {self.usual_gap:.3g} apart):")
-        lines += (f"  {band.span:>20}  {band.views:4,} views  {band.scores}" for band in self.by_distance)
+        lines += (f"  {band.span:>20}  {band.views:4,} of them  {band.scores}" for band in self.by_distance)
         return "\n".join([*lines, f"Worst: {self.views[0].name}, {self.views[0].scores}"])
 
 

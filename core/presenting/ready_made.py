@@ -74,7 +74,8 @@ def longest_sequence(views: Sequence[View]) -> list[View]:
 
 def captured(scene: SplatScene) -> CameraPath:
     """Along the photos: as it was filmed if the scene moves, and otherwise at an even pace."""
-    views = longest_sequence(scene.views)
+    first_s, last_s = scene.motion.times_s[[0, -1]] if scene.motion else (-np.inf, np.inf)
+    views = longest_sequence([view for view in scene.views if first_s <= (view.time_s or 0) <= last_s] or scene.views)
     times_s = np.array([view.time_s for view in views], float)
     as_filmed = scene.motion is not None and len(views) > 1 and bool((np.diff(times_s) > 0).all())
     seconds = float(np.ptp(times_s) if as_filmed else np.clip(_S_PER_PHOTO * len(views), _SHORTEST_S, _LONGEST_S))

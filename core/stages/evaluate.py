@@ -149,5 +149,4 @@ def _read_mask(path: Path, view: View) -> Array:
     mask, camera = read_image(path), view.camera
     if mask.shape[:2] != (camera.height, camera.width):
         raise InputError(f"{path}: is {mask.shape[1]}x{mask.shape[0]}, and its photo is {camera.width}x{camera.height}")
-    marked: Array = mask[..., :3].any(axis=2) & (mask[..., 3:] > 0).all(axis=2)
-    return marked
+    return np.asarray(mask[..., :3].any(axis=2) & mask[..., 3:].all(axis=2))

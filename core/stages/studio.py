@@ -1,6 +1,7 @@
 """A scene's clean-up steps, camera paths and bookmarks: decisions that make nothing stale, and follow its frame."""
 
 import hashlib
+import re
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -78,8 +79,8 @@ class Studio:
 
     def adrift(self) -> int:
         """How many decisions are set aside, because the cameras have moved among themselves since they were made."""
-        anchors = [each.anchor for topic in (STEPS, PATHS, BOOKMARKS) for each in self.decisions.of(topic).values()]
-        return sum(self._frame(anchor) is None for anchor in anchors)
+        topics: list[Topic[Any]] = [STEPS, PATHS, BOOKMARKS]
+        return sum(not self._frame(each.anchor) for topic in topics for each in self.decisions.of(topic).values())
 
     def path_named(self, name: str) -> CameraPath:
         return path_named(name, self.scene, self.paths(), self.bookmarks())
@@ -144,7 +145,7 @@ class Studio:
         return topic.changes({key: Anchored(value, anchor) for key, value in values.items()})
 
     def _placed(self, topic: Topic[Anchored[Value]]) -> Iterator[tuple[str, Value, Similarity]]:
-        for key, stored in sorted(self.decisions.of(topic).items()):
+        for key, stored in sorted(self.decisions.of(topic).items(), key=lambda item: _padded(item[0])):
             if frame := self._frame(stored.anchor):
                 yield key, stored.value, frame
 
@@ -152,6 +153,11 @@ class Studio:
         if (key := repr(anchor)) not in self._frames:
             self._frames[key] = present_from_stored(anchor, self._project, self.scene)
         return self._frames[key]
+
+
+def _padded(name: str) -> str:
+    """So that View 2 comes before View 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), name)
 
 
 def levelled_up(project: Project, model: Model) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QFormLayout, QListWidget, QSizePolicy, QSlider
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QFormLayout, QListWidget, QSizePolicy
 
 from scenewright.core.cleanup.selecting import reaching
 from scenewright.core.cleanup.steps import (
@@ -27,7 +27,7 @@ from scenewright.core.stages.studio import ADRIFT
 from scenewright.core.stages.worker import Succeeded
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row, tool_button
-from scenewright.widgets.panels.present.desk import Desk, Page, keyed
+from scenewright.widgets.panels.present.desk import Desk, Page, keyed, slider
 from scenewright.widgets.panels.present.levelling import Levelling
 from scenewright.widgets.panels.present.preview import Draft, Outcome, outcome_of
 from scenewright.widgets.panels.present.tools import Cage, StrokeTool
@@ -35,13 +35,13 @@ from scenewright.widgets.panels.present.transform_form import TransformForm
 from scenewright.widgets.state.overlays import Drag
 
 _LAYER = "clean-up"
-_COMBINING = "Shift adds · Ctrl takes away · both keep the overlap · right-drag to look"
+_COMBINING = "Shift adds · Ctrl takes away"
 _TOOLS = {
     "Fly": ("cursor-default-outline", "V", ""),
-    "Lasso": ("lasso", "O", f"Draw around splats · {_COMBINING}"),
+    "Lasso": ("lasso", "O", f"Draw around · {_COMBINING}"),
     "Brush": ("brush", "B", f"Paint over splats · {_COMBINING}"),
-    "Box": ("cube-scan", "X", "Drag the blue handles to size the box, and the ring to turn it"),
-    "Move": ("axis-arrow", "T", "Drag an arrow to move, a ring to turn, the white lever to scale"),
+    "Box": ("cube-scan", "X", "Drag a handle to size it, the ring to turn it"),
+    "Move": ("axis-arrow", "T", "Drag an arrow, a ring or the white lever"),
 }
 _DEPTH_STEPS = 200
 
@@ -71,7 +71,7 @@ class CleanPage(Page):
         self.strength = QComboBox()
         self.strength.addItems([each.title() for each in Strength])
         self.strength.setCurrentText(Strength.NORMAL.title())
-        self.strength.activated.connect(lambda: self._floaters and self._find_floaters(remove=False))
+        self.strength.activated.connect(lambda: self._find_floaters(remove=False) if self._floaters else None)
         self.preview = keyed(
             button("Preview", partial(self._find_floaters, False), "eye-outline"), "F", "Mark floaters"
         )
@@ -82,14 +82,16 @@ class CleanPage(Page):
             made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             group.addButton(keyed(made, key, name))
         self.tools[self._tool].setChecked(True)
-        self.brush_size = QSlider(Qt.Orientation.Horizontal, minimum=3, maximum=120, value=24)
+        self.brush_size = slider(3, 120, 24)
         self.brush_size.valueChanged.connect(self.refresh)
-        self.depth = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=_DEPTH_STEPS, value=_DEPTH_STEPS)
-        self.depth.setToolTip("How far into the scene a stroke reaches. Half way is what you are looking at.")
-        self.depth.valueChanged.connect(lambda: self._select(reaching(self.selection, self._max_depth())))
+        self.reach = slider(1, _DEPTH_STEPS, _DEPTH_STEPS)
+        self.reach.setToolTip("How far into the scene a stroke reaches. Half way is what you are looking at.")
+        self.reach.valueChanged.connect(lambda: self._select(reaching(self.selection, self._max_depth())))
         self.invert = keyed(button("Invert", lambda: self._add(Everything(Mode.INVERT))), "I", "Select the rest")
         self.deselect = keyed(button("Deselect", self._clear), "Ctrl+D", "Drop the selection or the preview")
-        self.delete = keyed(button("Delete", self._delete, "delete-outline"), "Del", "Delete what is marked")
+        self.delete = keyed(
+            button("Delete", lambda: self._commit(self._draft()), "delete-outline"), "Del", "Delete what is marked"
+        )
         self.crop = button("Crop", self._crop, "crop")
         self.crop.setToolTip("Keep only what is selected")
         self.finished = QCheckBox("Show the scene without them")
@@ -102,14 +104,14 @@ class CleanPage(Page):
         self.steps = QListWidget()
         self.steps.setMinimumHeight(60)
         self.steps.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.steps.currentRowChanged.connect(lambda line: self.take_back.setEnabled(line >= 0))
         self.take_back = tool_button("Take back", "undo-variant", lambda _: self._take_back())
         self.take_back.setToolTip("Withdraw the chosen step, and keep the others")
+        self.steps.currentRowChanged.connect(lambda line: self.take_back.setEnabled(line >= 0))
 
     def _lay_out(self) -> None:
         self._form, tools = QFormLayout(), row(*self.tools.values())
         self._form.addRow("Size", self.brush_size)
-        self._form.addRow("Depth", self.depth)
+        self._form.addRow("Depth", self.reach)
         tools.setSpacing(0)
         layout = column(
             self._warning,
@@ -200,7 +202,7 @@ class CleanPage(Page):
         self.transform.setVisible(moving)
         self.apply.setVisible(moving)
         self._form.setRowVisible(self.brush_size, self._tool == "Brush")
-        self._form.setRowVisible(self.depth, self._tool in ("Lasso", "Brush"))
+        self._form.setRowVisible(self.reach, self._tool in ("Lasso", "Brush"))
 
     def _show_tool(self) -> None:
         self._stroke_tool.radius_px = round(self.brush_size.value() * self.devicePixelRatioF()) * (
@@ -236,8 +238,8 @@ class CleanPage(Page):
         self._add(replace(stroke, max_depth=self._max_depth()), afresh)
 
     def _max_depth(self) -> float | None:
-        rest = _DEPTH_STEPS - self.depth.value()
-        return self._session.camera.distance * self.depth.value() / rest if rest else None
+        rest = _DEPTH_STEPS - self.reach.value()
+        return self._session.camera.distance * self.reach.value() / rest if rest else None
 
     def _add(self, shape: Shape, afresh: bool = False) -> None:
         self._select(Selection((*(() if afresh else self.selection.shapes), shape), self._session.playback.time_s))
@@ -249,9 +251,6 @@ class CleanPage(Page):
     def _clear(self) -> None:
         self.selection, self._floaters = Selection(), None
         self._choose(self._tool if self._tool in ("Lasso", "Brush") else "Fly")
-
-    def _delete(self) -> None:
-        self._commit(self._draft())
 
     def _crop(self) -> None:
         self._commit(Delete(replace(self.selection, shapes=(*self.selection.shapes, Everything(Mode.INVERT)))))

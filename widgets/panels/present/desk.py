@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QAbstractButton, QDoubleSpinBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QAbstractButton, QDoubleSpinBox, QFileDialog, QSlider, QWidget
 
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.camera_path import Key
@@ -100,6 +100,13 @@ def number_box(low: float, high: float, value: float, suffix: str = "", decimals
     box.setKeyboardTracking(False)
     box.setMinimumWidth(60)
     return box
+
+
+def slider(low: int, high: int, value: int) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setRange(low, high)
+    made.setValue(value)
+    return made
 
 
 def file_to_save(parent: QWidget, beside: Path | None, title: str, name: str, kinds: str) -> Path | None:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QInputDialog, QMenu, QSlider, QToolButton
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QInputDialog, QMenu, QToolButton
 
 from scenewright.core.errors import InputError, describe
 from scenewright.core.formats.path_files import read_path, write_path
@@ -17,7 +18,7 @@ from scenewright.core.stages.clips import clips_of
 from scenewright.widgets.common.controls import button, column, label, row, tool_button
 from scenewright.widgets.common.theme import icon
 from scenewright.widgets.panels.present.autopilot import Autopilot
-from scenewright.widgets.panels.present.desk import Desk, Page, file_to_save, keyed, number_box
+from scenewright.widgets.panels.present.desk import Desk, Page, file_to_save, keyed, number_box, slider
 from scenewright.widgets.panels.present.key_table import KeyTable
 from scenewright.widgets.panels.present.path_marks import path_marks
 from scenewright.widgets.panels.present.size_box import SizeBox
@@ -51,7 +52,9 @@ class PathsPage(Page):
         self.more.setStyleSheet("::menu-indicator { image: none; }")
         self.more.setToolTip("Copy, rename, import, export or remove")
         menu.addAction("Copy to edit", lambda: self._save_as(self._desk.free_name("Path"), self.path))
-        self._own_actions = [menu.addAction("Rename…", self._rename), menu.addAction("Remove", self._remove)]
+        self._own_actions = QActionGroup(self)
+        self._own_actions.addAction(menu.addAction("Rename…", self._rename))
+        self._own_actions.addAction(menu.addAction("Remove", self._remove))
         menu.addAction("Import…", self._import)
         menu.addAction("Export as JSON…", self._export)
         self.keys.edited.connect(self._replace_key)
@@ -76,10 +79,8 @@ class PathsPage(Page):
         self.full_screen = keyed(
             tool_button("", "fullscreen", lambda _: self._present()), "F5", "Fly it in full screen"
         )
-        self.scrubber, self._clock = QSlider(Qt.Orientation.Horizontal, maximum=_TICKS), label(role="muted")
-        self.scrubber.valueChanged.connect(
-            lambda tick: self.path and self.pilot.seek(self.path.seconds * tick / _TICKS)
-        )
+        self.scrubber, self._clock = slider(0, _TICKS, 0), label(role="muted")
+        self.scrubber.valueChanged.connect(self._scrub)
         self.size_box, self.fps, self.sound = (
             SizeBox(self._session, 0),
             number_box(1, MAX_FPS, 30, " fps", 2),
@@ -130,8 +131,9 @@ class PathsPage(Page):
             self.length.setValue(path.seconds)
         for box, on in (self.loop, path.closing_s > 0), (self.ease, path.eased), (self.plays, path.real_time):
             box.setChecked(on)
-        for each in self.update_key, self.drop, self.pace, self.loop, self.plays, *self._own_actions:
+        for each in self.update_key, self.drop, self.pace, self.loop, self.plays:
             each.setEnabled(self._is_own)
+        self._own_actions.setEnabled(self._is_own)
         self.ease.setEnabled(self._is_own and not path.closing_s)
         self.plays.setVisible(bool(studio.scene.motion))
         self._hint.setVisible(not self._is_own or len(path.keys) < 2)
@@ -196,6 +198,10 @@ class PathsPage(Page):
     def _zoom(self, fov_deg: float) -> None:
         if here := self._desk.viewpoint():
             self._session.camera.go_to(replace(here, fov_deg=fov_deg).view(16, 9), moving=True)
+
+    def _scrub(self, tick: int) -> None:
+        if self.path:
+            self.pilot.seek(self.path.seconds * tick / _TICKS)
 
     def _toggle(self) -> None:
         (self.pilot.stop if self.pilot.flying else self.pilot.start)()
