@@ -12,6 +12,16 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import write_calibration
 from scenewright.core.scene.model import Calibration, Model, moved_views
 from scenewright.core.stages.import_drives import DriveImport
+from scenewright.core.synthetic.drive import SyntheticDrive
+
+SMALL = SyntheticDrive(length_m=6.4, width=120, height=80)
+
+
+def small_log(folder):
+    """Written once for all tests. Copy it before changing it."""
+    if not (log := folder / "small drive").exists():
+        SMALL.write(log, boxes=True)
+    return log
 
 
 def bare_project(folder, log):

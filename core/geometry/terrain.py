@@ -47,7 +47,7 @@ def local_planes(points: Array, neighbours: int) -> tuple[Array, Array, Array]:
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
-    """Small patches of ground, each with its own plane, so that slopes stay. Those at a kerb or a wall are not smooth."""
+    """Small patches of ground, each with its own plane. Those at a kerb or a wall are not smooth."""
 
     places: KDTree
     middles: Array

@@ -41,10 +41,10 @@ def sky_coloured(image: Array) -> Array:
     return bright
 
 
-def sky_seeds(image: Array, below: Array) -> Array:
+def sky_seeds(image: Array, below: Array, margin_px: int = 3) -> Array:
     """Smooth, blue or white, open to the top of the photo, and not `below` the horizon."""
     smooth = sky_coloured(image) & ~below & (texture(image) < _SMOOTH_LEVELS)
-    return parts_touching(shrunk(smooth, 3), _rows(image) < 0.03)
+    return parts_touching(shrunk(smooth, margin_px), _rows(image) < 0.03)
 
 
 def propose_sky(image: Array, posed: tuple[Model, View] | None) -> Array:

@@ -5,19 +5,20 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.masking.regions import sky_coloured, sky_seeds
-from scenewright.core.masking.shapes import grown, resized, shrunk
+from scenewright.core.masking.shapes import grown, parts_touching, resized, shrunk, texture
 from scenewright.core.rendering.sky import view_rays
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.sky import SkyEvidence
 
 _PIXELS = 30_000
 _HORIZON_SLACK = 0.05
+_CLOUD_LEVEL, _SOFT_LEVELS = 210, 5.0
 _MIN_POINTS, _MIN_POINTS_SHARE = 6, 0.15
 _BLUE_LEVELS, _MIN_BLUE_SHARE = 25, 0.01
 
 
 def sky_evidence(rgba: Array, view: View, up: Array, points: Array, masked: Array | None = None) -> SkyEvidence:
-    """By the photo's sky mask if it has one, and else by colour. `view` is a pinhole's, and `points` are the scene's."""
+    """By the photo's sky mask if it has one, else by colour. `view` is a pinhole's, and `points` are the scene's."""
     camera = view.camera.scaled(min(1.0, np.sqrt(_PIXELS / (view.camera.width * view.camera.height))))
     view, size = View(camera, view.cam_from_world), (camera.width, camera.height)
     step = max(1, rgba.shape[1] // (2 * size[0]))
@@ -25,8 +26,10 @@ def sky_evidence(rgba: Array, view: View, up: Array, points: Array, masked: Arra
     image, unknown = np.ascontiguousarray(small[..., :3]), small[..., 3] < 255
     if masked is None:
         above = view_rays(view, max(size)) @ up > -_HORIZON_SLACK
-        sure = _without_surfaces(sky_seeds(image, ~above), view, points)
-        possible = above & grown(sky_coloured(image), 1)
+        coloured = above & (sky_coloured(image) | (image.min(axis=2) > _CLOUD_LEVEL))
+        soft = parts_touching(coloured & (texture(image) < _SOFT_LEVELS), sky_seeds(image, ~above, 1))
+        sure = _open_sky(image, soft, view, points)
+        possible = grown(coloured, 1)
     else:
         share = resized(masked, size)
         sure, possible = shrunk(share > 0.9, 1), grown(share > 0.1, 1)
@@ -41,13 +44,16 @@ def is_blue_sky(evidence: SkyEvidence) -> bool:
     return bool(255 * (evidence.colour[2] - evidence.colour[0]) > _BLUE_LEVELS)
 
 
-def _without_surfaces(candidates: Array, view: View, points: Array) -> Array:
-    """A sunlit wall looks like a bright sky, but points lie on it."""
+def _open_sky(image: Array, candidates: Array, view: View, points: Array) -> Array:
+    """A sunlit wall looks like a white sky. So a region must hold few points, and be blue or else the largest."""
     pixels, depths = view.project(points)
     has_point = np.zeros(candidates.shape, bool)
     has_point[tuple(pixels[view.contains(pixels, depths)].astype(int).T[::-1])] = True
     labels = cv2.connectedComponents(candidates.astype(np.uint8))[1]
-    counts, areas = np.bincount(labels.ravel(), has_point.ravel()), np.bincount(labels.ravel())
-    solid = (counts >= _MIN_POINTS) & (counts > _MIN_POINTS_SHARE * has_point.mean() * areas)
-    kept: Array = candidates & ~solid[labels]
+    areas, counts, blueness = (
+        np.bincount(labels.ravel(), each.ravel())
+        for each in (candidates, has_point, image[..., 2] - 1.0 * image[..., 0])
+    )
+    areas[(counts >= _MIN_POINTS) & (counts > _MIN_POINTS_SHARE * has_point.mean() * areas)] = 0
+    kept: Array = ((areas > 0) & ((blueness > _BLUE_LEVELS * areas) | (areas == areas.max())))[labels]
     return kept

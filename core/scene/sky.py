@@ -15,7 +15,7 @@ class Sky:
     sky_from_world: Array
     """A rotation, (3, 3). The sky frame's z is up."""
     weights: Array
-    """The network's, flat, for training on."""
+    """The network's, flat, for when the scene is trained on."""
 
     def rows(self, indices: Array) -> "Sky":
         return self

@@ -14,6 +14,8 @@ from scenewright.core.training.steering import Attributes, Drawing
 
 _MAX_SAMPLES = 8000  # in a step
 _COVER_WEIGHT = 0.3
+# Drawn depth is short on a slanted surface by about a splat's size, so while splats are large it would push them back.
+_FIRST_SHARE, _FULL_FROM = 0.15, 0.7
 
 
 class DepthSamples(NamedTuple):
@@ -57,4 +59,5 @@ class DepthSupervision(LossPart):
         )
         alpha = drawing.alpha[rows, columns]
         errors = (drawing.depth[rows, columns] / measured - alpha).abs() + _COVER_WEIGHT * (1 - alpha)
-        return self._weight * (confidence * errors).mean()
+        share = _FIRST_SHARE + (1 - _FIRST_SHARE) * min(1.0, shot.progress / _FULL_FROM) ** 2
+        return share * self._weight * (confidence * errors).mean()

@@ -12,14 +12,15 @@ from scenewright.core.scene.splats import Splats
 from scenewright.core.training.moments import adam_direction, new_moments
 from scenewright.core.training.parts import Part, Shot
 
-_FRAME_RATE, _SENSOR_RATE = 5e-4, 2e-4  # radians by which a step moves the picture
-_STARTS_AT, _LAST_RATE_SHARE = 0.01, 0.02
+_FRAME_RATE, _SENSOR_RATE = 5e-4, 3e-4  # radians by which a step moves the picture
+_STARTS_AT, _LAST_RATE_SHARE = 0.02, 0.02
 _LEASH_RAD = 0.04  # a spring that is slack near the initial pose, and as strong as any gradient here
 _SAMPLED_VIEWS, _SAMPLED_POINTS = 6, 4000
 
 
 class RigRefinement(Part):
     """The frames' corrections average to nothing, since what they have in common is a change of the mountings.
+    Nor do they stretch the route: its length is the one thing that a log knows better than its photos.
 
     Steps are taken along twists that each move the picture equally and independently. A turn and a sideways shift look
     much alike, and stepping in those would crawl.
@@ -40,6 +41,7 @@ class RigRefinement(Part):
             "frame_moments": new_moments(frames, 6),
             "sensor_axes": np.zeros((sensors, 6, 6)),
             "frame_axes": np.zeros((6, 6)),
+            "stretch": np.zeros((len(self._trained), 6)),
         }
 
     def begin(self, splats: Splats) -> None:
@@ -56,6 +58,7 @@ class RigRefinement(Part):
                 metrics.append(to_cam.T @ metric @ to_cam)
         if metrics:
             self._state["frame_axes"] = _equal_axes(np.mean(metrics, axis=0))
+            self._state["stretch"] = self._stretch()
 
     def remounting(self, name: str) -> Array | None:
         """What takes points that are fixed to the rig from a photo's initial camera frame to its present one."""
@@ -68,14 +71,15 @@ class RigRefinement(Part):
         if shot.view.name not in self._layout.slots or shot.progress < _STARTS_AT or not np.isfinite(d_pose).all():
             return
         (sensor, frame), state = self._layout.slots[shot.view.name], self._state
-        share = _LAST_RATE_SHARE + (1 - _LAST_RATE_SHARE) * (1 - shot.progress) ** 2
+        share = _LAST_RATE_SHARE + (1 - _LAST_RATE_SHARE) * (1 - shot.progress)
         for kind, row, axes, rate in (
             ("sensor", sensor, state["sensor_axes"][sensor], _SENSOR_RATE),
             ("frame", frame, self._to_cam[sensor] @ state["frame_axes"], _FRAME_RATE),
         ):
             values, direction = state[f"{kind}s"][row], adam_direction(state[f"{kind}_moments"][row], d_pose @ axes)
             values += share * rate * (direction - (values / _LEASH_RAD) ** 3)
-        state["frames"][self._trained] -= state["frames"][self._trained].mean(axis=0)
+        frames, stretch = state["frames"][self._trained], state["stretch"]
+        state["frames"][self._trained] = frames - frames.mean(axis=0) - stretch * np.vdot(stretch, frames)
 
     def state(self) -> dict[str, Array]:
         return {key: each.copy() for key, each in self._state.items()}
@@ -87,6 +91,16 @@ class RigRefinement(Part):
         times_s, known = self._layout.times_s, self._state["frames"][self._trained]
         frames = np.column_stack([np.interp(times_s, times_s[self._trained], column) for column in known.T])
         return replace(scene, views=[self._corrected(view, frames) for view in scene.views])
+
+    def _stretch(self) -> Array:
+        """The unit change of the frames' numbers that makes the route longer."""
+        slots = [(*self._layout.slots[view.name], view.cam_from_world) for view in self._views]
+        poses = {frame: np.linalg.solve(self._layout.cam_from_rig[sensor], pose) for sensor, frame, pose in slots}
+        rig_from_world = np.array([poses[frame] for frame in self._trained])
+        middle = np.linalg.inv(rig_from_world)[:, :, 3].mean(axis=0)
+        change: Array = (rig_from_world @ middle)[:, :3] @ self._state["frame_axes"][3:]
+        change -= change.mean(axis=0)
+        return change / max(float(np.linalg.norm(change)), 1e-12)
 
     def _remounting(self, sensor: int) -> Array:
         return motion_of(self._state["sensor_axes"][sensor] @ self._state["sensors"][sensor])

@@ -1,4 +1,4 @@
-"""A small network from view direction to colour, behind the splats (after Urban Radiance Fields, Rematas et al. 2022)."""
+"""A small network from view direction to colour, behind the splats."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -30,12 +30,13 @@ _SAMPLED_PIXELS, _CALMED_DIRECTIONS = 3000, 64
 
 
 class SkyPart(LossPart):
-    """It is evaluated on a coarse grid and enlarged. Sure sky is cleared of splats, and what cannot be sky is covered."""
+    """Evaluated on a coarse grid. Sure sky is cleared of splats, and what cannot be sky is covered."""
 
     name = "sky"
 
     def __init__(self, evidence: Mapping[str, SkyEvidence], up: Array, device: str, start: Sky | None = None) -> None:
-        self._evidence, self._device = evidence, device
+        """`start` is a finished scene's sky, which stays as it is."""
+        self._evidence, self._device, self._start = evidence, device, start
         colours = [each.colour for each in evidence.values() if each.colour is not None]
         self._usual = np.mean(colours, axis=0) if colours else np.full(3, 0.8)
         self._sky_from_world = start.sky_from_world if start else look_at(np.zeros(3), up, np.eye(3)[0])[:3, :3]
@@ -46,7 +47,7 @@ class SkyPart(LossPart):
     def finish(self, drawing: Drawing, shot: Shot) -> Tensor:
         rays = view_rays(shot.view, _ACROSS)
         anywhere = unit(np.random.default_rng(shot.step).normal(size=(_CALMED_DIRECTIONS, 3)))
-        self._leaf = self._tensor(self._weights).requires_grad_()
+        self._leaf = self._tensor(self._weights).requires_grad_(not self._start)
         colours = self._colours(self._leaf, np.vstack([rays.reshape(-1, 3), anywhere]) @ self._sky_from_world.T)
         coarse, self._calm = colours[:-_CALMED_DIRECTIONS].T.reshape(3, *rays.shape[:2]), colours[-_CALMED_DIRECTIONS:]
         if evidence := self._evidence.get(shot.view.name):  # else it would learn the houses while they are thin
@@ -68,7 +69,8 @@ class SkyPart(LossPart):
         return unseen + (drawing.alpha[rows, columns] * self._tensor(weights)).mean()
 
     def update(self, shot: Shot, d_pose: Array) -> None:
-        assert self._leaf.grad is not None
+        if self._leaf.grad is None:
+            return
         rate = _FIRST_RATE ** (1 - shot.progress) * _LAST_RATE**shot.progress
         self._weights += rate * adam_direction(self._moments, self._leaf.grad.cpu().numpy())
 
@@ -79,6 +81,8 @@ class SkyPart(LossPart):
         self._weights, self._moments = state["weights"].copy(), state["moments"].copy()
 
     def attach(self, scene: SplatScene) -> SplatScene:
+        if self._start:
+            return replace(scene, sky=self._start)
         directions = panorama_directions(_PANORAMA_ROWS)
         baked = self._colours(self._tensor(self._weights), directions.reshape(-1, 3)).cpu().numpy().clip(0, 1)
         return replace(scene, sky=Sky(baked.reshape(directions.shape), self._sky_from_world, self._weights.copy()))

@@ -1,15 +1,19 @@
-"""Blocks above, their fit and the georeference below, and the button that accepts it all."""
+"""Blocks above, their fit, the georeference and a drive's checks below, and the button that accepts it all."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from scenewright.core.project.drives import drives_slot
 from scenewright.core.project.project import Status
+from scenewright.core.project.rig_topics import RIGS
 from scenewright.core.stages.alignment import Alignment
 from scenewright.widgets.common.controls import button, column, label, row
 from scenewright.widgets.panels.alignment.block_list import BlockList
 from scenewright.widgets.panels.alignment.fit_page import FitPage
 from scenewright.widgets.panels.alignment.georeference_page import GeoreferencePage
+from scenewright.widgets.panels.alignment.lidar_page import LidarPage
+from scenewright.widgets.panels.alignment.rig_page import RigPage
 from scenewright.widgets.panels.alignment.state import AlignmentState
 from scenewright.widgets.state.session import Session
 
@@ -29,6 +33,9 @@ class AlignmentPanel(QWidget):
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.fit, "Fit")
         self.tabs.addTab(self.georeference, "Georeference")
+        self.lidar, self.rig = LidarPage(session), RigPage(session)
+        self.tabs.addTab(self.lidar, "LiDAR")
+        self.tabs.addTab(self.rig, "Rig corrections")
         self.empty, self.status = label(_EMPTY, "muted", wrap=True), label("", "muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.withdraw = button("Withdraw", lambda: self.state.edit(Alignment.withdraw))
@@ -58,9 +65,14 @@ class AlignmentPanel(QWidget):
         alignment, idle = self.state.alignment, not self._session.jobs.running
         self.blocks.refresh()
         has_blocks = bool(alignment and alignment.blocks)
+        driven = bool(alignment and drives_slot(alignment.project).receipt())
+        if alignment:
+            self.tabs.setTabVisible(self.tabs.indexOf(self.lidar), driven)
+            self.tabs.setTabVisible(self.tabs.indexOf(self.rig), driven or bool(alignment.project.decisions.of(RIGS)))
         if alignment and has_blocks and self._opened != alignment.project.path:
             self._opened = alignment.project.path
-            self.tabs.setCurrentWidget(self.fit if len(alignment.blocks) > 1 else self.georeference)
+            page = self.fit if len(alignment.blocks) > 1 else self.georeference
+            self.tabs.setCurrentWidget(self.lidar if driven else page)
         self.tabs.setVisible(has_blocks)
         self.empty.setVisible(not has_blocks)
         self.empty.setText(_EMPTY if alignment else "Loading…" * self.state.loader.busy)
