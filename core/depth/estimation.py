@@ -21,9 +21,9 @@ MODEL_CONFIDENCE, ROUGH_CONFIDENCE = 0.05, 0.1
 _SOURCES, _WITNESSES = 5, 6
 _TOLERANCE_PX, _MAX_TOLERANCE, _MODEL_TOLERANCE = 1.4, 0.03, 0.03  # the last two are shares of the depth
 _MIN_MATCH = np.array([np.inf, 0.45, 0.16, 0.1], np.float32)  # by the number of witnesses
-_MIN_ROUGH_MATCH = np.array([np.inf, 0.12, 0.08, 0.06], np.float32)
+_MIN_ROUGH_MATCH = np.array([np.inf, 0.15, 0.08, 0.06], np.float32)
 _RIM = np.ones((7, 7), np.uint8)
-_MIN_PATCH_PX = 60
+_MIN_PATCH_PX, _UNKNOWN = 60, -32_000  # a smaller piece of surface is taken for chance
 
 
 class Predictor(Protocol):
@@ -98,8 +98,8 @@ def _confirmed(own: DepthMap, others: list[DepthMap], least: Array) -> DepthMap:
     """Two views of waves or leaves can agree by chance, so one witness is enough only for a close match."""
     witnesses = np.minimum(_witnessed(own, others), len(least) - 1)
     kept = own.confidence > least[witnesses]
-    _, patches, statistics, _ = cv2.connectedComponentsWithStats(kept.view(np.uint8), connectivity=4)
-    kept &= (statistics[:, cv2.CC_STAT_AREA] >= _MIN_PATCH_PX)[patches]
+    levels = np.where(kept, 1000 * np.log(own.depth + 1e-9), _UNKNOWN).astype(np.int16)
+    kept = cv2.filterSpeckles(levels, _UNKNOWN, _MIN_PATCH_PX, round(1000 * _MAX_TOLERANCE))[0] != _UNKNOWN
     strength = own.confidence * witnesses / np.float32(len(least) - 1)
     return DepthMap(own.view, own.depth * kept, (ROUGH_CONFIDENCE + (1 - ROUGH_CONFIDENCE) * strength) * kept)
 

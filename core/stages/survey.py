@@ -36,7 +36,7 @@ def survey(
     if output:
         if output.is_file():
             raise InputError(f"{output}: is a file; name a folder for the products")
-        _refuse_among_photos(output, [path for path in paths if path.is_dir()])
+        _refuse_among_photos(output, paths)
     if paths and not watch:
         from scenewright.core.stages.importing import import_inputs
 
@@ -44,14 +44,15 @@ def survey(
     if watch and (stray := [path for path in paths if not path.is_dir()]):
         raise InputError(f"{stray[0]}: is not a folder, so it cannot be watched")
     with Project.writing(project, create=bool(paths)) as opened:
+        watched = (paths or opened.folders) if watch else []
         if output:
-            _refuse_among_photos(output, opened.folders)
+            _refuse_among_photos(output, watched)
         store = SurveyStore(opened)
         options, receipt = options or store.options(), store.slot.receipt()
         if receipt and receipt.inputs == store.inputs(options) and options == store.options() and not (redo or watch):
             summary = SurveySummary(**receipt.summary)
         else:
-            summary = _run(opened, options, paths or opened.folders if watch else [], idle_s, redo, reporter)
+            summary = _run(opened, options, watched, idle_s, redo, reporter)
         if summary.unit != "m":
             reporter.notice(NO_SCALE)
         if output and (receipt := store.slot.receipt()):

@@ -125,7 +125,7 @@ def _corrected(surveyor: Surveyor, records: list[FrameRecord], folder: Path) -> 
         found.write(file)
         if not (record := with_depth(record, found, store.relative(file))).coverage:
             return record, None
-        write_depth_tiff(folder / DEPTH / f"{record.name}.tif".replace("../", "").lstrip("/"), found)
+        write_depth_tiff(folder / DEPTH / f"{record.name}.tif", found)
         full = block.view(frame, record.name)
         view = replace(full, camera=surveyor.depth_camera(full.camera))
         sharp = view.camera.scaled(2) if view.camera.width < full.camera.width else view.camera

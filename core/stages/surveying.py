@@ -9,13 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenewright.core.alignment.crs import WGS84, converted, is_true_to_ground, utm_zone
+from scenewright.core.alignment.crs import WGS84, converted
 from scenewright.core.arrays import Array
 from scenewright.core.calibration.cameras import camera_groups
 from scenewright.core.depth.estimation import dense_depth
 from scenewright.core.depth.frames import Frame
 from scenewright.core.errors import InputError
-from scenewright.core.geometry.similarity import DegenerateFit
 from scenewright.core.models.depth import load_depth_model
 from scenewright.core.options import CalibrationOptions
 from scenewright.core.progress import Reporter
@@ -33,13 +32,13 @@ from scenewright.core.stages.loading import load_photo
 from scenewright.core.stages.match import features_key, find_features
 from scenewright.core.stages.setup import setup_of
 from scenewright.core.survey.adjustment import FINE, ROUGH, adjust
-from scenewright.core.survey.block import Block, Datum
+from scenewright.core.survey.block import Block
 from scenewright.core.survey.clusters import Cluster, plan_clusters
-from scenewright.core.survey.describing import georeference_of, with_depth, with_poses
+from scenewright.core.survey.describing import datum_of, georeference_of, with_depth, with_poses
 from scenewright.core.survey.frame_depth import FrameDepth, disagreement
 from scenewright.core.survey.options import SurveyOptions
 from scenewright.core.survey.patches import sketch
-from scenewright.core.survey.placing import place_cluster, put_on_earth
+from scenewright.core.survey.placing import place_cluster
 from scenewright.core.survey.records import ClusterRecord, FrameRecord, SurveyPreview
 from scenewright.core.survey.store import State, SurveyStore
 from scenewright.core.survey.tying import match_pairs, pairs_around, pairs_in_order
@@ -145,48 +144,28 @@ class Surveyor:
         names = [self.photos[frame].name for frame in frames]
         if not settings.gps or not (fixes := fixes_of(self.project, names, self.reporter.notice)):
             return
-        if not block.datum:
-            longitude, latitude = np.median(fixes.positions[:, :2], axis=0).tolist()
-            wanted = settings.crs and is_true_to_ground(settings.crs, longitude, latitude)
-            crs, block.has_altitudes = (
-                settings.crs if wanted else utm_zone(longitude, latitude),
-                bool(fixes.positions[:, 2].any()),
-            )
-            origin = np.median(converted(fixes.positions, WGS84, crs), axis=0).round()
-            heights = fixes.height_datum if block.has_altitudes else "from the cameras; their GPS has no altitude"
-            block.datum = Datum(
-                crs, tuple(origin.tolist()), settings.height_datum or heights, fixes.height_datum, fixes.deviation_m
-            )
+        block.datum = block.datum or datum_of(fixes, settings)
         if fixes.height_datum == block.datum.kind:
-            block.frames["gps"][np.array(frames)[fixes.rows]] = (
-                converted(fixes.positions, WGS84, block.datum.crs) - block.datum.origin
-            )
+            on_map = converted(fixes.positions, WGS84, block.datum.crs)
+            block.frames["gps"][np.array(frames)[fixes.rows]] = on_map - block.datum.origin
 
     def _calibrate(self, frames: list[int], known: int) -> None:
         """Frames before `known` were in an earlier cluster, and are tied to their own surroundings already."""
         block, start, lenses = self.block, frames[0], np.count_nonzero(self.block.lenses["terms"][:, 0])
         tried = pairs_in_order(frames) | {(a, b) for a, b in pairs_around(block, frames) if a >= start or b >= known}
-        graphs = [self._match(tried)]
+        graphs, was_on_earth = [self._match(tried)], block.on_earth
         with self.timing("placing"):
             involved, graph = graphs[0]
             first = involved.index(start)
             inside = {(a - first, b - first): matches for (a, b), matches in graph.matches.items() if a >= first}
             if inside:
-                own, setup = (
-                    MatchGraph(graph.keypoints[first:], inside),
-                    self._known.among({f: f - start for f in frames}),
-                )
-                place_cluster(block, frames, self.photos[start : frames[-1] + 1], own, setup, self.reporter)
-            was_on_earth = block.on_earth
-            try:
-                if block.datum and block.placed and not was_on_earth:
-                    put_on_earth(block)
-                    self.state.record = replace(self.state.record, patches=[])  # they are in the old frame
-            except DegenerateFit as cause:
-                self.why_no_gps = f"GPS is not used: the positions {cause}."
-        unguided = [
-            f for f in frames if f >= known and np.isnan(block.frames["gps"][f, 0]) and block.frames["placed"][f]
-        ]
+                own = MatchGraph(graph.keypoints[first:], inside)
+                setup = self._known.among({frame: frame - start for frame in frames})
+                photos = self.photos[start : frames[-1] + 1]
+                self.why_no_gps = place_cluster(block, frames, photos, own, setup, self.reporter)
+        if block.on_earth != was_on_earth:
+            self.state.record = replace(self.state.record, patches=[])  # they are in the old frame
+        unguided = [frame for frame in block.placed if frame >= known and np.isnan(block.frames["gps"][frame, 0])]
         if more := pairs_around(block, unguided) - tried:
             graphs.append(self._match(more))
         with self.timing("adjusting"):
@@ -224,8 +203,8 @@ class Surveyor:
         ties[wanted] = 0
         helpers = [frame for frame in np.argsort(-ties)[:_HELPERS].tolist() if ties[frame]]
         loaded = list(self.reporter.map("Reading photos", self._frame, wanted + helpers))
-        own, routes = loaded[: len(wanted)], {"stereo": self.options.stereo, "predictor": self._predictor}
-        maps = dense_depth(own, loaded[len(wanted) :], reporter=self.reporter, **routes)
+        own, others = loaded[: len(wanted)], loaded[len(wanted) :]
+        maps = dense_depth(own, others, stereo=self.options.stereo, predictor=self._predictor, reporter=self.reporter)
 
         def keep(place: int) -> FrameRecord:
             frame, found = wanted[place], maps[place]

@@ -166,7 +166,10 @@ def _priors(block: Block, frames: list[int]) -> tuple[Any, Array]:
     if block.on_earth and block.datum and (known := np.isfinite(errors[:, 0])).any():
         # The receiver's noise is read off its errors. Barometric heights are often much better than its positions.
         deviations = np.maximum(1.4826 * np.median(np.abs(errors[known]), axis=0), _GPS_FLOOR * block.datum.deviation_m)
-        deviations[:2], deviations[2] = deviations[:2].mean(), deviations[2] if block.has_altitudes else _NO_ALTITUDE_M
+        deviations[:2], deviations[2] = (
+            deviations[:2].mean(),
+            deviations[2] if block.datum.has_altitudes else _NO_ALTITUDE_M,
+        )
         errors[~known] = 0
         weights = known[:, None] / deviations**2 / (1 + np.square(errors / deviations / 5).sum(axis=1, keepdims=True))
         hessians[frames, 3:, 3:], gradients[frames, 3:] = weights[:, None] * np.eye(3), weights * errors

@@ -48,6 +48,7 @@ class Datum:
     kind: str
     """Of receiver, by the heights that it gives. Two kinds differ by tens of metres, so they are never mixed."""
     deviation_m: float
+    has_altitudes: bool
 
 
 @dataclass(eq=False)
@@ -58,7 +59,6 @@ class Block:
     """In order of frame and keypoint."""
     datum: Datum | None = None
     on_earth: bool = False
-    has_altitudes: bool = True
 
     @property
     def placed(self) -> list[int]:

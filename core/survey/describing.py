@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from scenewright.core.alignment.crs import WGS84, converted, is_true_to_ground, parse_crs, utm_zone
+from scenewright.core.alignment.georeferencing import Fixes
 from scenewright.core.arrays import Array
+from scenewright.core.project.alignment_topics import Settings
 from scenewright.core.scene.georeference import Basis, Georeference, Residual
-from scenewright.core.survey.block import Block
+from scenewright.core.survey.block import Block, Datum
 from scenewright.core.survey.frame_depth import FrameDepth
 from scenewright.core.survey.records import FrameRecord
 
@@ -32,6 +35,16 @@ def with_depth(record: FrameRecord, found: FrameDepth, file: str) -> FrameRecord
     residuals = np.abs(found.residuals[np.isfinite(found.residuals)])
     residual = float(np.median(residuals)) if len(residuals) else None
     return replace(record, coverage=float((found.depth > 0).mean()), residual_m=residual, depth_file=file)
+
+
+def datum_of(fixes: Fixes, settings: Settings) -> Datum:
+    """In the system that was asked for if it is in true metres there, and else in the UTM zone."""
+    longitude, latitude = np.median(fixes.positions[:, :2], axis=0).tolist()
+    suits = settings.crs and is_true_to_ground(settings.crs, longitude, latitude)
+    crs = parse_crs(settings.crs).to_2d().to_string() if suits else utm_zone(longitude, latitude)
+    origin, has_altitudes = np.median(converted(fixes.positions, WGS84, crs), axis=0), bool(fixes.positions[:, 2].any())
+    heights = settings.height_datum or (fixes.height_datum if has_altitudes else "from the cameras, with no altitude")
+    return Datum(crs, tuple(origin.round().tolist()), heights, fixes.height_datum, fixes.deviation_m, has_altitudes)
 
 
 def georeference_of(block: Block, names: list[str]) -> Georeference | None:

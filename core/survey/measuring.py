@@ -63,15 +63,14 @@ def measure_volume(surface: Path | str, outline: ArrayLike) -> Volume:
         window = from_bounds(*corners.min(axis=0), *corners.max(axis=0), raster.transform)
         rows, columns = (min(math.ceil(side), _MAX_SIDE) for side in (window.height, window.width))
         heights = raster.read(1, window=window, out_shape=(rows, columns), boundless=True, masked=True).filled(np.nan)
-        transform = raster.window_transform(window) * rasterio.Affine.scale(
-            window.width / columns, window.height / rows
-        )
+    (west, south), (east, north) = corners.min(axis=0), corners.max(axis=0)
+    transform = rasterio.Affine((east - west) / columns, 0, west, 0, (south - north) / rows, north)
     inside = geometry_mask(
         [{"type": "Polygon", "coordinates": [[*corners, corners[0]]]}], heights.shape, transform, invert=True
     )
     known, cell_area = np.isfinite(rim_heights), abs(transform.determinant)
     plane = np.linalg.lstsq(np.column_stack([rim - corners[0], np.ones(len(rim))])[known], rim_heights[known])[0]
-    places = np.column_stack(transform * tuple(each + 0.5 for each in np.nonzero(inside)[::-1]))
+    places = (np.argwhere(inside)[:, ::-1] + 0.5) * (transform.a, transform.e) + (west, north)
     over = heights[inside] - (places - corners[0]) @ plane[:2] - plane[2]
     totals = inside.sum(), np.nansum(over.clip(0)), np.nansum((-over).clip(0)), np.isnan(over).sum()
     return Volume(*(float(total * cell_area) for total in totals))

@@ -34,18 +34,22 @@ _LOOKS_DOWN = np.cos(np.radians(20))
 
 def place_cluster(
     block: Block, frames: list[int], photos: list[Photo], graph: MatchGraph, known: Setup, reporter: Reporter
-) -> None:
-    """`photos`, `graph` and `known` are of `frames`, in that order. What cannot be tied in is left unplaced."""
+) -> str:
+    """`photos`, `graph` and `known` are of `frames`, in that order. What cannot be tied in is left unplaced.
+
+    The block moves to the earth as soon as GPS gives it a scale. Returns why not, if it does not.
+    """
     lenses = block.frames["lens"][frames].tolist()
     found = {
         place: KnownLens("", block.camera(frame), True)
         for place, frame in enumerate(frames)
         if block.lenses["terms"][lenses[place], 0]
     }
-    problem = Problem(photos, [lens + 1 for lens in lenses], Lens.SIMPLE_RADIAL, graph, Setup(known.lenses | found))
+    guessed = [replace(photo, focal_px=photo.focal_px or _usual_focal(photo)) for photo in photos]
+    problem = Problem(guessed, [lens + 1 for lens in lenses], Lens.SIMPLE_RADIAL, graph, Setup(known.lenses | found))
     quiet = Reporter(reporter.emit, reporter.should_stop)  # a cluster's own frame would only confuse the viewport
     models = [plain_model(each) for each in map_incrementally(problem, quiet) if each.num_points3D()]
-    place_of = {photo.name: place for place, photo in enumerate(photos)}
+    place_of, why_no_gps = {photo.name: place for place, photo in enumerate(photos)}, ""
     for model in sorted(models, key=lambda model: -len(model.views)):
         places = [place_of[view.name] for view in model.views]
         own, pitches = np.array(frames)[places], np.array([photos[place].pitch_deg or None for place in places], float)
@@ -59,14 +63,20 @@ def place_cluster(
                 gimbal = np.array([0, -np.cos(np.radians(pitch)), np.sin(np.radians(pitch))])
                 frame["placed"], frame["rotation"], frame["centre"] = True, view.rotation, view.centre
                 frame["up"] = view.rotation @ UP if np.isnan(pitch) else gimbal
+        if block.datum and not block.on_earth:
+            why_no_gps = _put_on_earth(block)
+    return why_no_gps
 
 
-def put_on_earth(block: Block) -> None:
-    """Move the block to its GPS positions. Raises `DegenerateFit` while they do not give a scale."""
+def _put_on_earth(block: Block) -> str:
     frames = np.array(block.placed, int)
     model = Model([block.view(frame) for frame in frames], np.zeros((0, 3)), np.zeros((0, 3)), UP)
-    block.move(_by_gps(block, frames, model))
+    try:
+        block.move(_by_gps(block, frames, model))
+    except DegenerateFit as cause:
+        return f"GPS is not used: the positions {cause}."
     block.on_earth = True
+    return ""
 
 
 def _tie(block: Block, frames: Array, model: Model) -> Similarity | None:
@@ -83,7 +93,10 @@ def _tie(block: Block, frames: Array, model: Model) -> Similarity | None:
             centres[shared], there["centre"], (rotations[shared], there["rotation"])
         ).target_from_source
     with suppress(DegenerateFit):
-        return _by_gps(block, frames, model) if block.on_earth else None
+        earth_from_model = _by_gps(block, frames, model)
+        if not block.on_earth:  # what came before, such as a take-off, has neither a place nor a tie to this
+            block.frames["placed"], block.sightings, block.on_earth = False, block.sightings[:0], True
+        return earth_from_model
     return None
 
 
@@ -105,15 +118,21 @@ def _up(model: Model, pitches_deg: Array) -> Array:
     return backward if backward @ normal > _LOOKS_DOWN else normal
 
 
+def _usual_focal(photo: Photo) -> float:
+    """Most drones' lenses are equivalent to about 26 mm."""
+    return 0.75 * max(photo.width, photo.height)
+
+
 def _first_lens(view: View, photo: Photo, known: KnownLens | None, model: Model) -> tuple[Array, ...]:
     """Cameras that all face one way cannot tell focal length from depth, so they keep the one that they were given."""
     terms = terms_of(known.camera if known else view.camera)
     prior = terms.copy()
     deviations = np.array([_FOCAL_SHARE * terms[0], _HELD, *[_CENTRE_SHARE * photo.width] * 2, *_DISTORTION])
     if not known:
-        prior[0], prior[4:] = photo.focal_px or terms[0], 0
+        prior[0], prior[4:] = photo.focal_px or _usual_focal(photo), 0
+        deviations[0] *= 1 if photo.focal_px else 4
     if known and known.locked:
         deviations[:] = _HELD
-    elif (known or photo.focal_px) and face_one_way(np.array([each.rotation[2] for each in model.views])):
+    elif face_one_way(np.array([each.rotation[2] for each in model.views])):
         terms[0], terms[4], deviations[0] = prior[0], terms[4] * (prior[0] / terms[0]) ** 2, _HELD
     return np.array([photo.width, photo.height]), terms, prior, deviations

@@ -116,7 +116,7 @@ class SurveySummary:
         unit, seam = self.unit, self.worst_seam
         lines = [
             f"{self.placed:,} of {self.frames:,} frames placed, {self.points:,} points, {self.crs or 'no CRS'}",
-            f"{self.mapped_area:,.0f} {unit}² mapped in {self.cell:g} {unit} cells, {self.gap_area:,.0f} {unit}² of gaps",
+            f"{self.mapped_area:,.0f} {unit}² in {self.cell:g} {unit} cells, {self.gap_area:,.0f} {unit}² of gaps",
             f"{self.clusters:,} clusters, which agree to {seam:.3f} {unit}" if seam is not None else "",
             *(f"{name}: {problem}" for name, problem in list(self.problems.items())[:_LISTED]),
             f"and {len(self.problems) - _LISTED:,} more, which --json lists" * (len(self.problems) > _LISTED),

@@ -32,7 +32,7 @@ class State:
     """How many frames were placed when all were last adjusted together."""
 
 
-_STATE, _RECORD = TypeAdapter(tuple[State, Datum | None, bool, bool]), TypeAdapter(SurveyRecord)
+_STATE, _RECORD = TypeAdapter(tuple[State, Datum | None, bool]), TypeAdapter(SurveyRecord)
 
 
 class SurveyStore:
@@ -75,7 +75,7 @@ class SurveyStore:
 
     def save(self, state: State, block: Block) -> None:
         with writing(self.work / "state.h5") as file:
-            file["state"] = _STATE.dump_json((state, block.datum, block.on_earth, block.has_altitudes))
+            file["state"] = _STATE.dump_json((state, block.datum, block.on_earth))
             file.update({name: getattr(block, name) for name in _ARRAYS})
         self.show(state.record)
 

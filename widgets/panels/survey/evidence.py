@@ -11,7 +11,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.survey.records import FrameRecord, SurveyRecord
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import column, label
-from scenewright.widgets.common.theme import colour, icon
+from scenewright.widgets.common.theme import icon
 from scenewright.widgets.common.zooming import points_of
 from scenewright.widgets.panels.survey.layers import depth_picture
 
