@@ -163,6 +163,12 @@ class Project:
         return bool(trained and calibration and trained.summary["calibration"] == calibration[0].folder)
 
     def training_inputs(self) -> str:
+        """Starts with `pixel_inputs`."""
+        looks = [given for topic in ("capture/appearance", "capture/time") if (given := self.decisions.in_force(topic))]
+        return self.pixel_inputs() + (key_of(looks) if looks else "")
+
+    def pixel_inputs(self) -> str:
+        """Names all that decides which pixels training sees, and from where."""
         calibration = self.calibration()
         excluded = sorted(self.excluded_names())
         return key_of(

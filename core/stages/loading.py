@@ -64,7 +64,7 @@ def load_scene(source: Path | str, *, clean: bool = True) -> SplatScene:
 def splats_may_leak(project: Project) -> bool:
     """Whether they could have been trained on what is now to be blurred."""
     receipt = project.trained.receipt()
-    return bool(receipt and Privacy(project).in_force and receipt.inputs != project.training_inputs())
+    return bool(receipt and Privacy(project).in_force and not receipt.inputs.startswith(project.pixel_inputs()))
 
 
 def load_photo(project: Project, name: str, camera: Camera) -> Array:
