@@ -25,7 +25,7 @@ class DemoBar(QFrame):
         super().__init__()
         self.setObjectName("messageBar")
         self.hide()
-        self._session, self._document, self._jobs = session, session.document, Jobs()
+        self._session, self._document, self.jobs = session, session.document, Jobs()
         self._folder: Path | None = None
         self._dance: Path | None = None
         self._seconds, self._left_s, self._is_building, self._is_in_use = 0.0, 0, False, False
@@ -37,7 +37,7 @@ class DemoBar(QFrame):
         layout.setStretchFactor(self.words, 1)
         self._countdown = QTimer(self, interval=1000)
         self._countdown.timeout.connect(self._count)
-        self._jobs.reported.connect(self._follow)
+        self.jobs.reported.connect(self._follow)
         session.jobs.finished.connect(self._begin_dance)
         session.presenting_changed.connect(lambda presenting: self.setVisible(not presenting and bool(self._dance)))
         self._document.opened.connect(self._follow_document)
@@ -50,7 +50,7 @@ class DemoBar(QFrame):
 
     def shut_down(self) -> None:
         self._dismiss()
-        self._jobs.shut_down()
+        self.jobs.shut_down()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in _INPUT and not self._is_in_use:
@@ -63,7 +63,7 @@ class DemoBar(QFrame):
         if self._is_building and self._folder and isinstance(outcome, Succeeded):
             self._is_in_use = False
             self.window().windowHandle().installEventFilter(self)
-            self._jobs.start("", deferred("demo:build_dance_quietly", self._folder, self._seconds))
+            self.jobs.start("", deferred("demo:build_dance_quietly", self._folder, self._seconds))
         self._is_building = False
 
     def _follow(self, event: Event) -> None:
@@ -120,5 +120,5 @@ class DemoBar(QFrame):
     def _dismiss(self, *_: object) -> None:
         self._folder = self._dance = None
         self._countdown.stop()
-        self._jobs.cancel()
+        self.jobs.cancel()
         self.hide()

@@ -22,8 +22,9 @@ from scenewright.core.scene.camera import View
 
 _COST_OF_DISTANCE = 0.1  # two cameras seldom choose the same corner, but a neighbour moves much the same
 _STROKE_NOISE_PX, _MATCH_NOISE_PX = 0.12, 0.6
-_INSTANTS, _RATIO, _MIN_MATCHES = 16, 0.8, 25
-_NEAR_FRAMES = np.linspace(-2, 2, 41)
+_INSTANTS, _RATIO, _MIN_MATCHES = 32, 0.8, 4
+_FAST = 2.0  # times the noise, in a frame
+_NEAR_FRAMES = np.linspace(-1.5, 1.5, 31)
 
 
 @dataclass(eq=False)
@@ -89,7 +90,7 @@ def stroke_agreement(first: PosedClip, second: PosedClip, near_s: float) -> Agre
 
 
 def match_agreement(first: PosedClip, second: PosedClip, near_s: float) -> Agreement | None:
-    """For lags within two frames of `near_s`. None if too few of the movers' features match."""
+    """For lags within a frame or so of `near_s`. None if too few fast features match."""
     lags_s, noise_rad = near_s + _NEAR_FRAMES / first.rate_hz, _MATCH_NOISE_PX * max(first.grain_rad, second.grain_rad)
     their_s, fitting = first.times_s - near_s, np.zeros(len(lags_s))
     shared = 1 + np.flatnonzero((their_s[1:-1] >= second.times_s[1]) & (their_s[1:-1] <= second.times_s[-2]))
@@ -104,7 +105,13 @@ def match_agreement(first: PosedClip, second: PosedClip, near_s: float) -> Agree
             rows, columns = np.array(pairs).T
             path = make_interp_spline(second.times_s[other - 1 : other + 2], there[1][:, columns], k=2)
             ours, theirs = _plane_angles(here[1][1:2, rows], path(first.times_s[frame] - lags_s))
-            fitting += (1 / (1 + ((ours - theirs) / noise_rad) ** 2)).sum(axis=1)
+            misses = (ours - theirs) / noise_rad
+            # Poses come from the background, and are a little out at the subject. Slow features show by how much,
+            # and only fast ones can tell the time.
+            is_fast = np.ptp(misses, axis=0) > _FAST * np.ptp(_NEAR_FRAMES)
+            slow = misses[len(misses) // 2, ~is_fast]
+            misses -= np.median(slow) if len(slow) >= _MIN_MATCHES else 0
+            fitting += (1 / (1 + misses[:, is_fast] ** 2)).sum(axis=1)
     return Agreement(lags_s, fitting, np.ones(len(lags_s))) if fitting.max() >= _MIN_MATCHES else None
 
 

@@ -12,7 +12,8 @@ from scenewright.core.arrays import Array
 
 _LEAST_SHARED_S = (0.4, 2.0)  # within these, a third of the shorter clip
 _SWEEPS = 2
-_SURE_LEAD = 0.5
+_SURE_LEAD, _TELLING_VOTE, _PEAK_STEPS = 0.5, 0.25, 3
+_MOST_ALIKE = 0.9  # else a near-perfect match makes a spike, which cannot be interpolated
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ def correlate(first: Signal, second: Signal) -> Agreement | None:
         products = irfft(np.einsum("cf,vcf->vf", spectrum, others), size)[:, steps]
         best = np.maximum(best, (products / (norm * other_norms)).max(axis=0))
     lags_s = first.start_s - second.start_s + steps / first.rate_hz
-    return Agreement(lags_s, np.arctanh(np.clip(best, -0.999, 0.999)), (ends - starts) / first.rate_hz)
+    return Agreement(lags_s, np.arctanh(_MOST_ALIKE * best), (ends - starts) / first.rate_hz)
 
 
 def _norms(signal: Signal, starts: Array, ends: Array) -> Array:
@@ -109,27 +110,25 @@ def _best(against: list[tuple[Agreement, float]]) -> Estimate:
     """Given each other clip's agreement with this one, and its offset."""
     step_s = min(each.lags_s[1] - each.lags_s[0] for each, _ in against)
     ends_s = [offset_s + each.lags_s[end] for each, offset_s in against for end in (0, -1)]
-    tried_s, evidence = np.arange(min(ends_s), max(ends_s) + step_s / 2, step_s), np.zeros(1)
+    tried_s, votes = np.arange(min(ends_s), max(ends_s) + step_s / 2, step_s), []
     for each, offset_s in against:
         weighed = each.likeness * np.sqrt(each.shared_s)
-        weighed -= np.median(weighed)
-        evidence = evidence + np.interp(tried_s, each.lags_s + offset_s, weighed, left=0, right=0)
+        votes.append(np.interp(tried_s, each.lags_s + offset_s, weighed - np.median(weighed), left=0, right=0))
+    evidence = np.sum(votes, axis=0)
     peak = int(evidence.argmax())
-    lobes = np.cumsum(evidence < (1 - _SURE_LEAD) * evidence[peak])
-    is_rival = (lobes != lobes[peak]) | (np.abs(tried_s - tried_s[peak]) > 4 * step_s) & _is_peak(evidence)
-    lead = 1 - max(evidence[is_rival & _is_peak(evidence)], default=0) / max(evidence[peak], 1e-9)
+    if evidence[peak] <= 0:
+        return Estimate(float(tried_s[peak]), 0.0)
+    is_rival = _is_peak(evidence) & (np.abs(np.arange(len(evidence)) - peak) > _PEAK_STEPS)
+    lead = 1 - evidence[is_rival].max(initial=0) / evidence[peak]
     # Weighing by the time shared would pull the peak towards more of it, so here the weights stay put.
     near_s, likeness = tried_s[peak] + step_s * np.linspace(-2, 2, 201), np.zeros(201)
-    for each, offset_s in against:
-        if (
-            len(rows := np.flatnonzero(np.abs(each.lags_s + offset_s - tried_s[peak]) < 6 * np.diff(each.lags_s[:2])))
-            > 3
-        ):
+    for (each, offset_s), vote in zip(against, votes, strict=True):
+        if vote[peak] > _TELLING_VOTE * max(other[peak] for other in votes):
+            rows = np.sort(np.argsort(np.abs(each.lags_s + offset_s - tried_s[peak]))[:12])
             lags_s = each.lags_s[rows]
             curve = CubicSpline(lags_s, each.likeness[rows])(np.clip(near_s - offset_s, lags_s[0], lags_s[-1]))
             likeness += curve * np.sqrt(each.shared_s[rows].mean())
-    confidence = np.clip(lead / _SURE_LEAD, 0, 1) * (evidence[peak] > 0)
-    return Estimate(float(near_s[likeness.argmax()]), float(confidence))
+    return Estimate(float(near_s[likeness.argmax()]), float(min(1, lead / _SURE_LEAD)))
 
 
 def _is_peak(values: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The sample projects: photos of a generated campus and videos of a dance, taken through the same stages as anyone's."""
+"""The samples: generated photos of a campus and videos of a dance, taken through the same stages as anyone's."""
 
 from dataclasses import replace
 from pathlib import Path

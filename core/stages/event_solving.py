@@ -8,6 +8,7 @@ import pycolmap
 
 from scenewright.core.arrays import Array
 from scenewright.core.calibration.cameras import initial_camera
+from scenewright.core.calibration.refinement import Held, adjust
 from scenewright.core.doppelgangers.curation import solve_and_review
 from scenewright.core.dynamic.clips import Clip
 from scenewright.core.dynamic.corners import FOLLOWED_PX
@@ -20,6 +21,7 @@ from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.model import Calibration
+from scenewright.core.scene.rig import Setup
 from scenewright.core.stages.clips import required_clips
 from scenewright.core.stages.frames import working_image
 from scenewright.core.stages.keyframes import Keyframes
@@ -27,6 +29,8 @@ from scenewright.core.stages.movers import corners_of
 from scenewright.core.stages.publish import publish_calibration
 from scenewright.core.stages.setup import setup_of
 from scenewright.core.stages.summaries import CalibrationSummary
+
+_OUTLIER_ERRORS = (6, 4, 3)  # times the mean
 
 
 def solve_event(project: Project, options: CalibrationOptions, reporter: Reporter) -> CalibrationSummary:
@@ -40,6 +44,8 @@ def solve_event(project: Project, options: CalibrationOptions, reporter: Reporte
             solved = max(solved, again, key=lambda models: models[0].num_reg_images() if models else 0)
         if not solved and len(clips) > 1:
             raise InputError(f"{project.path}: {keys.why_unplaced(curation)}")
+    for model in solved:
+        _tighten(model, curation.setup)
     models = [_with_every_frame(project, clips, model, reporter) for model in solved]
     models = sorted(models, key=lambda model: -model.num_reg_images()) or [
         _on_the_spot(project, clips[0], options, reporter)
@@ -47,6 +53,18 @@ def solve_event(project: Project, options: CalibrationOptions, reporter: Reporte
     plain = list(map(plain_model, models))
     calibration = Calibration(plain, _reasons(project, clips, {view.name for each in plain for view in each.views}))
     return publish_calibration(project, project.solved, inputs, options, calibration, models)
+
+
+def _tighten(model: Reconstruction, setup: Setup) -> None:
+    """The subject is nearer than all that placed the cameras, so errors that a still scene would bear show on it."""
+    locked = (
+        model.image(place + 1) for place, lens in setup.lenses.items() if lens.locked and model.exists_image(place + 1)
+    )
+    held = Held(frozenset(image.camera_id for image in locked))
+    for limit in _OUTLIER_ERRORS:
+        pycolmap.ObservationManager(model).filter_all_points3D(limit * model.compute_mean_reprojection_error(), 0.0)
+        adjust(model, 20, held=held, tolerance=1e-6)
+        model.update_point_3d_errors()
 
 
 def _with_every_frame(project: Project, clips: list[Clip], keyed: Reconstruction, reporter: Reporter) -> Reconstruction:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class CapturePanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._document = session, session.document
-        self._loader, self._reader = Background(self), Background(self)
+        self._loader, self._reader, self._importer = Background(self), Background(self), Background(self)
         self._thumbnails, self._measurer = Thumbnails(self), Measurer(self)
         self.filmstrip, self.strip, self.loupe, self.plan = Filmstrip(self._thumbnail), QualityStrip(), Loupe(), Plan()
         self.label_form, self.cut_form, self.caption = LabelForm(), CutForm(), label(role="muted")
@@ -158,12 +159,14 @@ class CapturePanel(QWidget):
         self._show_sequences()
 
     def _show_tab(self, tab: int) -> None:
-        if tab and not self._sync_tab.layout():
-            from scenewright.widgets.panels.capture.sync_page import SyncPage  # loads pyqtgraph
-
-            self._sync_tab.setLayout(column(page := SyncPage(self._session)))
-            self._sync_tab.setFocusProxy(page)
+        if tab and not self._sync_tab.layout():  # importing its plots here would freeze the window for a moment
+            self._importer.request(partial(resolve_name, f"{__package__}.sync_page:SyncPage"), self._add_sync_page)
         self.setFocusProxy(self._sync_tab if tab else self.filmstrip)
+        self.setFocus()
+
+    def _add_sync_page(self, page_class: Callable[[Session], QWidget]) -> None:
+        self._sync_tab.setLayout(column(page := page_class(self._session)))
+        self._sync_tab.setFocusProxy(page)
         self.setFocus()
 
     def _show_sequences(self) -> None:
