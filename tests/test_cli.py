@@ -160,9 +160,9 @@ def test_every_command_has_help_and_is_in_the_manual(cli, command):
 def test_the_demo_runs_headless_and_reopens_without_recomputing(cli, tmp_path, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
-    assert str(tmp_path / "pictures") in cli("demo", tmp_path, "--seconds", 2)
+    assert str(tmp_path / "pictures") in cli("demo", tmp_path, "--no-dance", "--seconds", 2)
     results = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.h5")}
-    pictures = cli("demo", tmp_path, "--seconds", 2, "--json")["files"]
+    pictures = cli("demo", tmp_path, "--no-dance", "--seconds", 2, "--json")["files"]
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.h5")} == results
     assert min(np.array(Image.open(picture)).std() for picture in pictures) > 20
 

@@ -140,6 +140,10 @@ def test_sound_gives_offsets_and_names_a_clip_of_another_time(event, tmp_path):
 def test_posed_frames_are_simultaneous_and_useless_cameras_are_named(event, tmp_path):
     write_posed(tmp_path / "data", event, [tripod("left", -91), tripod("right", -90), tripod("side", -50)])
     import_inputs(tmp_path / "p", [tmp_path / "data"])
+    held_out = Project.open(shutil.copytree(tmp_path / "p", tmp_path / "q"))
+    (tmp_path / "data/images/left").rename(tmp_path / "unread")
+    prepare_event(held_out.path, held_out=["left/*"])
+    (tmp_path / "unread").rename(tmp_path / "data/images/left")
     assert (
         notices_of(prepare_event, tmp_path / "p") == "left and right are too close together to triangulate what moves."
     )

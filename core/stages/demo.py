@@ -49,7 +49,7 @@ def write_demo_pictures(folder: Path) -> Written:
     from scenewright.core.rendering.renderer import Renderer
 
     scene = load_scene(demo_project(folder))
-    renderer, files = Renderer(scene.splats), []
+    renderer, files = Renderer(scene), []
     for number in range(_PICTURES):
         at = number * (len(scene.views) - 1) // _PICTURES
         pose = interpolate(scene.views[at].cam_from_world, scene.views[at + 1].cam_from_world, 0.5)

@@ -50,15 +50,16 @@ def cut_every_frame(project: Path | str, reporter: Reporter) -> None:
         )
 
 
-def prepare_event(project: Path | str, reporter: Reporter = SILENT) -> None:
+def prepare_event(project: Path | str, reporter: Reporter = SILENT, held_out: Sequence[str] = ()) -> None:
     """Cut, calibrate and sync whatever is not current, and tell what is amiss with the clips."""
     from scenewright.core.stages.calibrate import calibrate
-    from scenewright.core.stages.sync import alone_in_time, sync
+    from scenewright.core.stages.sync import alone_in_time, sync_report, synchronise
 
     if _thinned(opened := Project.open(Path(project))) or not _is_wholly_posed(opened):
         calibrate(project, dynamic=True, reporter=reporter)
-    summary, opened = sync(project, reporter=reporter), Project.open(Path(project))
-    clips = clips_of(opened)
+    with Project.writing(Path(project)) as opened:
+        synchronise(opened, reporter, held_out=held_out)
+    summary, clips = sync_report(opened), clips_of(opened)
     names = listed([clip.name for clip in clips])
     if len(clips) > 1 and len(alone_in_time(clips)) == len(clips):
         raise InputError(f"{project}: {names} share no time; see and correct their offsets with `scenewright sync`")

@@ -109,13 +109,15 @@ def sync(
         return sync_report(opened)
 
 
-def synchronise(project: Project, reporter: Reporter, *, redo: bool = False, use_poses: bool = True) -> None:
-    """For a caller that holds the project."""
+def synchronise(
+    project: Project, reporter: Reporter, *, redo: bool = False, use_poses: bool = True, held_out: Sequence[str] = ()
+) -> None:
+    """For a caller that holds the project. Clips that `held_out` globs name are read only to find their offsets."""
     slot, inputs = sync_slot(project), _inputs(project, use_poses)
     if redo or not (receipt := slot.receipt()) or receipt.inputs != inputs:
         from scenewright.core.stages.syncing import find_offsets  # loads OpenCV and scipy
 
-        summary, traces = find_offsets(project, use_poses and _is_posed(project), reporter)
+        summary, traces = find_offsets(project, use_poses and _is_posed(project), held_out, reporter)
         with slot.publishing(inputs, None, summary) as folder, writing(folder / _TRACES) as file:
             file.update(traces)
 

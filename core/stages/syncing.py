@@ -1,6 +1,6 @@
 """The heavy half of `sync`: offsets by sound, else by motion, and then by motion and poses."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -16,6 +16,7 @@ from scenewright.core.dynamic.viewpoints import MIN_PARALLAX_DEG, parallax_deg, 
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.photo import is_named_by
 from scenewright.core.stages.clips import required_clips, sound_of
 from scenewright.core.stages.frames import working_image
 from scenewright.core.stages.loading import load_model
@@ -39,7 +40,9 @@ _ALONE = (
 )
 
 
-def find_offsets(project: Project, is_posed: bool, reporter: Reporter) -> tuple[SyncSummary, dict[str, Array]]:
+def find_offsets(
+    project: Project, is_posed: bool, held_out: Sequence[str], reporter: Reporter
+) -> tuple[SyncSummary, dict[str, Array]]:
     """And each clip's trace, by its key."""
     clips = required_clips(project)
     views = {view.name: view for view in load_model(project, 0).views} if is_posed else {}
@@ -54,7 +57,7 @@ def find_offsets(project: Project, is_posed: bool, reporter: Reporter) -> tuple[
             finder.by_poses(views, heard)
     reports = finder.reports()
     timed = [replace(clip, offset_s=each.offset_s) for clip, each in zip(clips, reports, strict=True)]
-    apart, close = _unhelpful(project, timed, views, reporter) if views and len(clips) > 1 else ([], [])
+    apart, close = _unhelpful(project, timed, views, held_out, reporter) if views and len(clips) > 1 else ([], [])
     problems = [_ALONE] * (len(clips) == 1) + [f"{name} shares no view with the others." for name in apart]
     problems += (f"{listed(pair)} are too close together to triangulate what moves." for pair in close)
     return SyncSummary(reports, problems, apart), finder.traces
@@ -148,15 +151,18 @@ class _Finder:
 
 
 def _unhelpful(
-    project: Project, clips: list[Clip], views: Mapping[str, View], reporter: Reporter
+    project: Project, clips: list[Clip], views: Mapping[str, View], held_out: Sequence[str], reporter: Reporter
 ) -> tuple[list[str], list[tuple[str, str]]]:
     """The clips that share no view with any other, and the pairs that are too close together."""
     seeing, close = set[str](), list[tuple[str, str]]()
+    unread = {
+        clip for clip in clips if any(is_named_by(photo.name, glob) for photo in clip.frames for glob in held_out)
+    }
     for first, second in combinations(clips, 2):
         moments = _moments(first, second, views)
         if any(share_a_view(*pair) for _, pair in moments):
             seeing |= {first.name, second.name}
-        if moments and all(_may_be_close(*pair) for _, pair in moments):
+        if moments and unread.isdisjoint((first, second)) and all(_may_be_close(*pair) for _, pair in moments):
             angles_deg = [_parallax_deg(project, (first, second), *moment, reporter) for moment in moments]
             if (known := [each for each in angles_deg if each is not None]) and max(known) < MIN_PARALLAX_DEG:
                 close.append((first.name, second.name))

@@ -1,4 +1,4 @@
-"""Time offsets: by motion on real videos, by sound and by poses on the synthetic event, and what finding them costs."""
+"""Time offsets: by motion on real videos, and by sound and by poses on the synthetic event."""
 
 import shutil
 from dataclasses import replace
@@ -12,8 +12,8 @@ from scenewright.core.geometry.similarity import fit_similarity
 from scenewright.core.scene.camera import Camera
 from scenewright.core.stages.loading import load_calibration
 from scenewright.core.synthetic.event import CREW, Event
-from scenewright.core.synthetic.event_files import write_posed, write_video
-from tests.benchmarks.harness import DATA, scenewright, scratch, tool
+from scenewright.core.synthetic.event_files import write_video
+from tests.benchmarks.harness import DATA, scenewright, scratch
 
 
 def late_crew(seed, frames, **changes):
@@ -34,7 +34,7 @@ def worst_frames(project, crew):
 
 
 def trimming(trims=(("cam01", 5), ("cam02", 12), ("cam03", 23), ("cam04", 30))):
-    """Each clip in turn loses its first frames and is encoded again. The worst error among its offsets to the others."""
+    """Each clip in turn loses its first frames and is encoded again. The worst error of its offset to any other."""
     with scratch() as folder:
         videos = sorted((DATA / "unsynced-videos").glob("*.mp4"))
         names, project = [video.stem for video in videos], folder / "whole" / "project"
@@ -97,26 +97,9 @@ def silent_videos(seed=0, frames=48, cameras=3):
         }
 
 
-def withheld(seed=0, frames=48, steps=3000):
-    """The held-out camera's moving region, with true poses and offsets and with neither."""
-    event, crew, figures = Event(seed), late_crew(seed, frames), {}
-    crew[-1] = replace(crew[-1], start_s=0.0137 + max(each.start_s for each in crew[:-1]), frames=frames // 2)
-    with scratch() as folder:
-        write_posed(data := folder / "data", event, crew)
-        for name, source in ("given", data), ("withheld", data / "images"):
-            scenewright("import", project := folder / name, source, "--dynamic")
-            if name == "given":
-                scenewright("sync", project, *(f"--offset={each.name}={each.start_s}" for each in crew))
-            scenewright("train", project, "--dynamic", "--holdout", f"{crew[-1].name}/*", "--steps", steps)
-            scenewright("render", project, "--holdout", "-o", renders := folder / f"{name}-renders")
-            figures[f"{name}_moving_psnr"] = tool("score_images", renders, data / "images", data / "masks")["psnr"]
-        return figures | {"worst_error_frames": worst_frames(project, crew)}
-
-
 def run():
     return {
         "trimming": trimming(),
         "sound": sound(),
         "silent_videos": [silent_videos(seed) for seed in range(3)],
-        "withheld": withheld(),
     }
