@@ -30,6 +30,7 @@ COMMANDS = {
     "serve": "present:serve",
     "capture": "capture:capture",
     "sync": "sync:sync",
+    "drive": "drive:drive",
     "mask": "mask:mask",
     "blur": "blur:blur",
     "rig": "rig:rig",

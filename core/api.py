@@ -30,6 +30,7 @@ from scenewright.core.stages.event import import_event
 from scenewright.core.stages.export import export
 from scenewright.core.stages.film import export_path, import_path, list_paths, open_studio, render_path
 from scenewright.core.stages.importing import import_inputs
+from scenewright.core.stages.lidar_overlay import overlay_lidar
 from scenewright.core.stages.loading import load_calibration, load_scene
 from scenewright.core.stages.mask_import import import_masks
 from scenewright.core.stages.masks import carry_masks, clear_masks, grow_mask, mask_summary, propose_masks, use_masks
@@ -39,6 +40,7 @@ from scenewright.core.stages.render import render
 from scenewright.core.stages.repair import list_rounds, repair, use_round
 from scenewright.core.stages.report import report
 from scenewright.core.stages.review import Curation
+from scenewright.core.stages.rig_corrections import rig_corrections
 from scenewright.core.stages.rigs import Rigs
 from scenewright.core.stages.serve import serve, simulator
 from scenewright.core.stages.survey import survey
@@ -125,11 +127,13 @@ __all__ = [
     "measure_volume",
     "merge_decisions",
     "open_studio",
+    "overlay_lidar",
     "propose_masks",
     "render",
     "render_path",
     "repair",
     "report",
+    "rig_corrections",
     "serve",
     "simulator",
     "stop_blurring",

@@ -21,7 +21,7 @@ def train(
     if options.dynamic:
         from scenewright.core.stages.event import prepare_event
 
-        prepare_event(project, reporter)
+        prepare_event(project, reporter, options.holdout)
     with Project.writing(Path(project)) as opened:
         _require_poses(opened)
         receipt = opened.trained.receipt()
