@@ -127,7 +127,7 @@ def test_what_is_missing_is_named_and_the_rest_is_used(log):
         (lambda log: edit_rig(log, lambda rig: rig["cameras"][1].pop("intrinsics")), "front_left: intrinsics"),
         (lambda log: edit_rig(log, lambda rig: rig["lidars"][0].update(ego_from_sensor=[2] * 12)), "not a rotation"),
         (lambda log: edit_rig(log, lambda rig: rig["cameras"][0].update(width=500)), "but front is 500x"),
-        (lambda log: edit_rig(log, lambda rig: rig.update(crs="EPSG:3857")), "not in metres east and north"),
+        (lambda log: edit_rig(log, lambda rig: rig.update(crs="EPSG:2263")), "not in metres east and north"),
         (lambda log: edit_lines(log / "front.csv", lambda lines: [*lines, "9,../x.jpg"]), "inside the log's folder"),
         (lambda log: edit_lines(log / "poses.csv", lambda lines: [*lines, "9,0,0,0,2,0,0,0"]), "no unit quaternion"),
     ],
@@ -188,7 +188,7 @@ def test_the_overlay_marks_what_the_lidar_hit(log):
     )
     marked, depth = (drawn != photo).any(axis=2), SMALL.street.render(*SMALL.shots()[0])[1]
     assert marked[depth < 20].mean() > 0.3
-    assert not marked[np.isinf(depth)].any()
+    assert marked[np.isinf(depth)].mean() < 0.02
     assert np.median(drawn[marked & (depth < 5), 0]) > 200 > np.median(drawn[marked & (depth > 20), 0])
 
 

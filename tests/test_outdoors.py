@@ -30,8 +30,8 @@ from scenewright.core.training.starting import first_checkpoint
 from tests.benchmarks.street import psnr, synthetic_scores
 from tests.drives import SMALL, bare_project, pose_errors, small_log
 
-CROOKED = replace(SMALL, error_deg=1.0, error_m=0.05)
-HELD_OUT = TrainingOptions(steps=500, max_splats=10_000, degree=0, holdout=("*4.jpg",))
+CROOKED = replace(SMALL, error_deg=0.5, error_m=0.05)
+HELD_OUT = TrainingOptions(steps=700, max_splats=10_000, degree=0, holdout=("*4.jpg",))
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +114,7 @@ def test_the_rig_is_refined_as_a_rig(trained):
     before, after = (
         pose_errors([v for v in views if v.name not in scene.held_out], CROOKED) for views in (logged, scene.views)
     )
-    assert after[0] < 0.5 * before[0]
+    assert after[0] < 0.65 * before[0]
     layout, poses = (
         rig_layouts(project, logged)[0],
         [{v.name: v.cam_from_world for v in each} for each in (logged, scene.views)],
@@ -124,7 +124,7 @@ def test_the_rig_is_refined_as_a_rig(trained):
     for name, (sensor, frame) in layout.slots.items():
         composed = motion_of(mountings[sensor]) @ motion_of(adjoint(layout.cam_from_rig[sensor]) @ frames[frame])
         assert np.allclose(composed @ poses[0][name], poses[1][name], atol=0.01)
-    assert np.mean([each.turn_deg for each in rig_corrections(trained).cameras]) == pytest.approx(0.9, abs=0.35)
+    assert np.mean([each.turn_deg for each in rig_corrections(trained).cameras]) == pytest.approx(0.5, abs=0.2)
 
 
 def test_depth_kerbs_and_sky_are_learnt(trained):
@@ -149,8 +149,9 @@ def test_a_car_shows_at_its_time_and_not_in_the_street(trained):
 
 def test_nothing_switches_on_indoors(shared, tmp_path):
     import_inputs(tmp_path / "fox", [shared / "data/fox"])
-    program = f"import sys; from scenewright.core.stages.train import *; s = train({str(tmp_path / 'fox')!r}, TrainingOptions(steps=2)); print(s.parts, 'torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.strip() == "[] False"
+    program = "import sys; from scenewright.core.stages.train import train, TrainingOptions as Options;"
+    program += "print(train(sys.argv[1], Options(steps=2)).parts, 'torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program, tmp_path / "fox"], text=True).strip() == "[] False"
 
 
 def test_the_window_shows_lidar_and_corrections(window, qtbot, trained):

@@ -1,6 +1,7 @@
 """Small corrections to a rig, as twists: a rotation vector, then a shift."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,19 @@ class RigLayout:
     """Of the frames, ascending."""
     slots: dict[str, tuple[int, int]]
     """By a photo's name: its sensor and its frame."""
+
+    @cached_property
+    def adjoints(self) -> Array:
+        """(C, 6, 6): from twists of the rig to twists of each camera."""
+        return np.array([adjoint(pose) for pose in self.cam_from_rig])
+
+    def against_lidar(self, twists: Array) -> Array:
+        """The sensors' twists (C, 6), less what they have in common, which the LiDAR is taken to share.
+
+        Cameras and a LiDAR are calibrated against each other far better than against the unit that gives the poses.
+        """
+        own: Array = twists - self.adjoints @ np.linalg.solve(self.adjoints, twists[..., None]).mean(axis=0)[:, 0]
+        return own
 
 
 def motion_of(twist: Array) -> Array:
@@ -46,7 +60,7 @@ def split_corrections(layout: RigLayout, before: dict[str, Array], after: dict[s
     names = [name for name in after if name in layout.slots and name in before]
     sensors, frames = np.array([layout.slots[name] for name in names]).T
     twists = twists_of(np.array([after[name] for name in names]) @ np.linalg.inv([before[name] for name in names]))
-    to_cam = np.array([adjoint(pose) for pose in layout.cam_from_rig])[sensors]
+    to_cam = layout.adjoints[sensors]
     of_sensors = np.nan_to_num(_means(twists, sensors, len(layout.sensors)))
     in_rig = np.linalg.solve(to_cam, (twists - of_sensors[sensors])[..., None])[..., 0]
     return of_sensors, _means(in_rig, frames, len(layout.times_s))

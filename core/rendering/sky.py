@@ -25,7 +25,7 @@ def view_rays(view: View, across: int) -> Array:
 
 def sky_colours(sky: Sky, view: View) -> Array:
     """Float32 planes (3, H, W) for a pinhole view. The picture is the splats' planes plus (1 - alpha) times these."""
-    coarse = _looked_up(sky, view_rays(view, _SAMPLES_ACROSS))
+    coarse = _looked_up(sky.in_look(view.look), view_rays(view, _SAMPLES_ACROSS))
     planes = np.empty((3, view.camera.height, view.camera.width), np.float32)
     for plane, channel in zip(planes, cv2.split(coarse), strict=True):
         cv2.resize(channel, plane.shape[::-1], plane, interpolation=cv2.INTER_LINEAR)

@@ -1,11 +1,12 @@
 """The sky: a colour for each direction, behind every splat."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.geometry.similarity import Similarity
+from scenewright.core.scene.looks import shares_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,22 @@ class Sky:
     """A rotation, (3, 3). The sky frame's z is up."""
     weights: Array
     """The network's, flat, for when the scene is trained on."""
+    later_panoramas: Array = field(default_factory=lambda: np.zeros(0, np.float32))
+    """In a scene with looks, (looks - 1, H, 2H, 3) for those after the first. `weights` then holds all the networks."""
+
+    @classmethod
+    def joined(cls, skies: list["Sky"]) -> "Sky":
+        """From one for each look."""
+        later = np.array([sky.panorama for sky in skies[1:]], np.float32)
+        return replace(skies[0], weights=np.concatenate([sky.weights for sky in skies]), later_panoramas=later)
+
+    def in_look(self, look: float | None) -> "Sky":
+        if not len(self.later_panoramas):
+            return self
+        panoramas = [self.panorama, *self.later_panoramas]
+        shares = shares_of(look, len(panoramas))
+        blend = np.sum([np.float32(share) * panoramas[index] for index, share in shares], axis=0)
+        return Sky(blend, self.sky_from_world, np.array_split(self.weights, len(panoramas))[shares[0][0]])
 
     def rows(self, indices: Array) -> "Sky":
         return self

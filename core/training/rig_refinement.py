@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.geometry.rig_motion import RigLayout, adjoint, motion_of
+from scenewright.core.geometry.rig_motion import RigLayout, motion_of
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
@@ -32,7 +32,6 @@ class RigRefinement(Part):
         """`views` are those that train. Others get the mountings, and their neighbours' corrections in time."""
         self._layout, self._views = layout, [view for view in views if view.name in layout.slots]
         self._trained = np.unique([layout.slots[view.name][1] for view in self._views])
-        self._to_cam = np.array([adjoint(pose) for pose in layout.cam_from_rig])
         sensors, frames = len(layout.sensors), len(layout.times_s)
         self._state = {
             "sensors": np.zeros((sensors, 6)),
@@ -46,7 +45,7 @@ class RigRefinement(Part):
 
     def begin(self, splats: Splats) -> None:
         points, metrics = splats.positions[:: 1 + len(splats) // _SAMPLED_POINTS], []
-        for sensor, to_cam in enumerate(self._to_cam):
+        for sensor, to_cam in enumerate(self._layout.adjoints):
             own = [view for view in self._views if self._layout.slots[view.name][0] == sensor]
             seen = [
                 view.to_cam(points[view.contains(*view.project(points))])
@@ -61,8 +60,11 @@ class RigRefinement(Part):
             self._state["stretch"] = self._stretch()
 
     def remounting(self, name: str) -> Array | None:
-        """What takes points that are fixed to the rig from a photo's initial camera frame to its present one."""
-        return self._remounting(self._layout.slots[name][0]) if name in self._layout.slots else None
+        """What takes the LiDAR's points from a photo's initial camera frame to its present one."""
+        if name not in self._layout.slots:
+            return None
+        twists = np.einsum("cij,cj->ci", self._state["sensor_axes"], self._state["sensors"])
+        return motion_of(self._layout.against_lidar(twists)[self._layout.slots[name][0]])
 
     def place(self, view: View) -> View:
         return self._corrected(view, self._state["frames"])
@@ -74,7 +76,7 @@ class RigRefinement(Part):
         share = _LAST_RATE_SHARE + (1 - _LAST_RATE_SHARE) * (1 - shot.progress)
         for kind, row, axes, rate in (
             ("sensor", sensor, state["sensor_axes"][sensor], _SENSOR_RATE),
-            ("frame", frame, self._to_cam[sensor] @ state["frame_axes"], _FRAME_RATE),
+            ("frame", frame, self._layout.adjoints[sensor] @ state["frame_axes"], _FRAME_RATE),
         ):
             values, direction = state[f"{kind}s"][row], adam_direction(state[f"{kind}_moments"][row], d_pose @ axes)
             values += share * rate * (direction - (values / _LEASH_RAD) ** 3)
@@ -102,15 +104,13 @@ class RigRefinement(Part):
         change -= change.mean(axis=0)
         return change / max(float(np.linalg.norm(change)), 1e-12)
 
-    def _remounting(self, sensor: int) -> Array:
-        return motion_of(self._state["sensor_axes"][sensor] @ self._state["sensors"][sensor])
-
     def _corrected(self, view: View, frames: Array) -> View:
         if view.name not in self._layout.slots:
             return view
         sensor, frame = self._layout.slots[view.name]
-        of_frame = motion_of(self._to_cam[sensor] @ self._state["frame_axes"] @ frames[frame])
-        return replace(view, cam_from_world=self._remounting(sensor) @ of_frame @ view.cam_from_world)
+        of_frame = motion_of(self._layout.adjoints[sensor] @ self._state["frame_axes"] @ frames[frame])
+        of_sensor = motion_of(self._state["sensor_axes"][sensor] @ self._state["sensors"][sensor])
+        return replace(view, cam_from_world=of_sensor @ of_frame @ view.cam_from_world)
 
 
 def _picture_motion(points_in_cam: Array) -> Array:

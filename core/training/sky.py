@@ -1,6 +1,6 @@
 """A small network from view direction to colour, behind the splats."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -43,6 +43,11 @@ class SkyPart(LossPart):
         self._weights = start.weights.copy() if start else _first_weights(self._usual)
         self._moments = new_moments(len(self._weights))
         self._leaf = self._calm = torch.zeros(0)
+
+    def of_photos(self, names: Set[str], start: Sky | None) -> "SkyPart":
+        """Another sky, for only those photos."""
+        evidence = {name: each for name, each in self._evidence.items() if name in names}
+        return SkyPart(evidence, self._sky_from_world[2], self._device, start)
 
     def finish(self, drawing: Drawing, shot: Shot) -> Tensor:
         rays = view_rays(shot.view, _ACROSS)

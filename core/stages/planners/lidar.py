@@ -18,7 +18,7 @@ DEPTH_PART = "LiDAR depth"
 
 
 def plan(job: TrainingJob) -> None:
-    if drives_slot(job.project).receipt():
+    if drives_slot(job.project).receipt() and not job.options.dynamic:
         from scenewright.core.stages.drive_frames import placed_drives
 
         if drives := placed_drives(job.project, job.model.views):
@@ -30,7 +30,7 @@ def _plan_drives(job: TrainingJob, drives: "list[PlacedDrive]") -> None:
     from scenewright.core.stages.drive_evidence import CutOut, DriveEvidence, flow_outlines, training_frames
 
     wanted = bool(job.scene.motion) if job.scene else job.options.traffic is not Use.OFF
-    model_movers = wanted and not job.options.dynamic and len(drives) == 1  # several drives have several clocks
+    model_movers = wanted and len(drives) == 1  # several drives have several clocks
     evidence, training = DriveEvidence(), {view.name for view in job.data.views}
     for drive in job.reporter.track("Reading LiDAR", drives, len(drives)):
         imported, frames = drive.imported, training_frames(drive, training, job.held_out)
@@ -40,8 +40,7 @@ def _plan_drives(job: TrainingJob, drives: "list[PlacedDrive]") -> None:
         if not (sightings.scans or imported.drive.boxes or has_masks):
             evidence.hidden |= flow_outlines(drive, job.data, job.reporter)
             job.reporter.notice("Traffic: there is no LiDAR, box or mask, so what moves is masked by optical flow.")
-    if not job.options.dynamic:
-        job.data = replace(job.data, photos=CutOut(job.data.photos, evidence.hidden.get))
+    job.data = replace(job.data, photos=CutOut(job.data.photos, evidence.hidden.get))
     if evidence.seeds and job.options.depth is not Use.OFF:
         _add_depth(job, evidence)
     if evidence.modelled and not job.scene:  # a finished scene's motion carries them

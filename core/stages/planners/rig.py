@@ -28,7 +28,8 @@ def plan(job: TrainingJob) -> None:
         if job.scene:  # its views are refined already
             before = {view.name: view.cam_from_world for view in load_model(job.project, job.options.model).views}
             twists = split_corrections(layout, before, {view.name: view.cam_from_world for view in job.model.views})[0]
-            remountings = {name: motion_of(twists[sensor]) for name, (sensor, _) in layout.slots.items()}
+            motions = list(map(motion_of, layout.against_lidar(twists)))
+            remountings = {name: motions[sensor] for name, (sensor, _) in layout.slots.items()}
             _keep_lidar_on_rig(job, remountings.get)
         else:
             job.parts.append(part := RigRefinement(layout, job.data.views))

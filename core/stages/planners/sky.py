@@ -18,7 +18,8 @@ _MAX_POINTS, _MASK_PX = 20_000, 320
 
 def plan(job: TrainingJob) -> None:
     start, count = job.scene and job.scene.sky, len(job.data.views)
-    if not start and (job.options.sky is Use.OFF or job.scene):
+    unwanted = job.options.sky is Use.OFF or (job.options.sky is Use.AUTO and job.options.dynamic)
+    if not start and (unwanted or job.scene):
         return
     finder = _Finder(job)
     if not start and job.options.sky is Use.AUTO:
