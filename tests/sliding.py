@@ -4,16 +4,28 @@ from dataclasses import replace
 
 import numpy as np
 
+from scenewright.core.options import TrainingOptions
+from scenewright.core.project.scene_files import write_splat_scene
 from scenewright.core.scene.looks import Looks
 from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.core.scene.motion import BOUND_NODES, Motion
 from scenewright.core.scene.sky import Sky, panorama_directions
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
+from scenewright.core.stages.summaries import TrainingSummary
 from tests import reference
 
 RATE_HZ, LIFE = 30, 9
 TINTS = np.array([[0, 0, 0], [1.0, 0, -1], [-1, 0.5, 1]], np.float32)
+
+
+def publish(project, scene):
+    """As if it had been trained there."""
+    summary = TrainingSummary(
+        "cpu", project.calibration()[0].folder, len(scene.views), len(scene.splats), 0, 0, None, None
+    )
+    with project.trained.publishing("", TrainingOptions(), summary) as folder:
+        write_splat_scene(folder, scene)
 
 
 class Sliding:

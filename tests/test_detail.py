@@ -1,12 +1,15 @@
 """The level-of-detail tree: its merges, its file, its cuts, and large scenes in the window."""
 
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from scenewright.core import api
+from scenewright.core.cleanup.steps import Level
 from scenewright.core.errors import Cancelled, InputError
 from scenewright.core.formats.splats.files import read_splats, write_splats
 from scenewright.core.formats.splats.streamed import swollen
@@ -16,7 +19,8 @@ from scenewright.core.formats.splats.tree.pages import PAGE, level_starts
 from scenewright.core.formats.splats.tree.reader import SplatTree
 from scenewright.core.formats.splats.tree.splitting import kd_order
 from scenewright.core.geometry.poses import look_at
-from scenewright.core.progress import Reporter
+from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.project import Project
 from scenewright.core.rendering.detail import TreeStage, cut
 from scenewright.core.rendering.flying import FlyingRenderer
 from scenewright.core.scene.camera import Camera, View
@@ -25,8 +29,11 @@ from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 from scenewright.core.stages import detail
 from scenewright.core.stages.convert import convert
+from scenewright.core.stages.studio import Studio
+from scenewright.widgets.state.loading import load
 from tests.panels import wait_until
 from tests.reference import psnr
+from tests.sliding import publish
 
 
 def meadow(count):
@@ -121,6 +128,19 @@ def test_a_small_move_reads_few_pages(built):
     stage = TreeStage(built[1], 30_000)
     first, second = (len(stage.at(view_from(x, 40)).replaced) for x in (40, 39))
     assert first > 100 and second < first / 5
+
+
+def test_a_projects_tree_is_kept_until_its_clean_up_changes(tmp_path, small_campus, monkeypatch):
+    monkeypatch.setattr(detail, "LARGE", 1000)
+    api.import_inputs(tmp_path / "project", [small_campus])
+    project = Project.open(tmp_path / "project")
+    scene = replace(meadow(2000), views=api.load_calibration(project).models[0].views)
+    publish(project, scene)
+    load(project.path, None).detail.build(SILENT)
+    assert load(project.path, None).detail.tree.count == 2000
+    Studio.of(project, scene).add_step(Level((1.0, 0.0, 0.0)))
+    assert load(project.path, None).detail.build(SILENT).outline.up[0] == pytest.approx(1)
+    assert len(list(project.results.glob("detail/*"))) == 1
 
 
 def test_a_build_that_is_stopped_or_has_no_room_leaves_nothing(tmp_path, monkeypatch):

@@ -60,6 +60,13 @@ def test_a_file_without_motion_gets_one_time_and_look_and_the_sky(sliding, movin
     assert psnr(Renderer(scene).render(sliding.view).rgb, sliding.picture(0.35, 2), 255) > 37
 
 
+def test_a_tree_keeps_every_look_unless_one_is_picked(sliding, moving_file, tmp_path):
+    convert(moving_file, tmp_path / "b.lod.h5", time_s=0.35)
+    convert(tmp_path / "b.lod.h5", tmp_path / "c.lod.h5")
+    picture = Renderer(read_splats(tmp_path / "c.lod.h5")).render(replace(sliding.view, look=1.3))
+    assert psnr(picture.rgb, sliding.picture(0.35, 1.3), 255) > 37
+
+
 def test_a_sequence_has_each_frames_splats_in_order_of_number(tmp_path):
     sliding = Sliding(count=300, looks=False, sky=False)
     write_scene(tmp_path / "frames" / "take 1_%d.ply", sliding.scene)

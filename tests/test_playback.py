@@ -12,13 +12,11 @@ from scenewright.core import api
 from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.files import read_sound, read_splats
 from scenewright.core.project.project import Project
-from scenewright.core.project.scene_files import write_splat_scene
 from scenewright.core.scene.camera import Camera
 from scenewright.core.scene.sound import Sound
 from scenewright.core.stages.clips import timed
 from scenewright.core.stages.soundtrack import soundtrack
 from scenewright.core.stages.splat_output import write_scene
-from scenewright.core.stages.summaries import TrainingSummary
 from scenewright.core.synthetic.event import CREW, Event
 from scenewright.core.synthetic.event_files import write_posed, write_video
 from scenewright.widgets.panels.export.dialog import ExportDialog
@@ -26,7 +24,7 @@ from scenewright.widgets.state.playback import Playback
 from scenewright.widgets.state.speaker import Needle
 from tests.panels import wait_until
 from tests.reference import psnr
-from tests.sliding import Sliding
+from tests.sliding import Sliding, publish
 
 LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
 CLOCK = Sound(np.arange(32_000, dtype=np.float32) / 32_000, 16_000, -0.5)
@@ -125,9 +123,7 @@ def test_a_project_shows_each_camera_once_and_its_video_in_step(qtbot, window, t
     project, sources = Project.open(tmp_path / "project"), window.player.sources
     model = api.load_calibration(project).models[0]
     scene = replace(Sliding(200, 1).scene, views=timed(project, model.views), up=model.up)
-    summary = TrainingSummary("cpu", project.calibration()[0].folder, 18, 200, 0, 0, None, None)
-    with project.trained.publishing("", api.TrainingOptions(), summary) as folder:
-        write_splat_scene(folder, scene)
+    publish(project, scene)
     playback = opened(window, project.path)
     playback.step(6)
     wait_until(lambda: len(sources.pictures) == 2 and sources.views["cam1"].name == "cam1/000006.jpg")

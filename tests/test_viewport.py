@@ -15,6 +15,7 @@ from scenewright.core.rendering import flying
 from scenewright.core.rendering.picture import DEPTH_COLOURS, Picture
 from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import Camera, View
+from scenewright.core.scene.looks import Looks
 from scenewright.core.scene.model import DEFAULT_UP as UP
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.widgets.state.overlays import Marks
@@ -22,7 +23,7 @@ from scenewright.widgets.viewport.frame import Frame
 from scenewright.widgets.viewport.navigation import Navigator
 from scenewright.widgets.viewport.surfaces import make_surface
 from tests import reference
-from tests.sliding import Sliding
+from tests.sliding import TINTS, Sliding
 
 
 @pytest.fixture(params=["opengl", "cpu"])
@@ -62,16 +63,18 @@ def test_time_look_and_sky_show_in_any_order_and_between_two_scenes(draw):
             assert reference.psnr(draw(Frame(view, still, [])), true, 255) > 50
 
 
-def test_a_tree_streams_to_the_whole_scenes_picture_as_the_camera_turns(draw, tmp_path):
+def test_a_tree_streams_to_the_whole_scenes_picture_as_camera_and_look_change(draw, tmp_path):
     splats, view = reference.random_scene(2, count=3000, degree=2, size=(96, 64))
     splats.log_scales[:] -= 1
-    write_tree(tmp_path / "a.lod.h5", SplatScene(splats, UP))
+    features = np.random.default_rng(0).normal(size=(len(splats), 3, 3)).astype(np.float32)
+    scene = SplatScene(splats, UP, looks=Looks(("a", "b", "c"), TINTS, features))
+    write_tree(tmp_path / "a.lod.h5", scene)
     tree, navigator = SplatTree(tmp_path / "a.lod.h5"), Navigator()
     navigator.go_to(view, splats.positions)
-    for turn in 0, 1.0, -0.8, np.pi:
+    for turn, look in (0, 1.0), (1.0, 1.0), (-0.8, 1.6), (0, 0.0), (np.pi, 0.0):
         navigator.look_around(turn, 0)
-        view = navigator.view(96, 64)
-        true = Renderer(splats).render(view).rgb
+        view = replace(navigator.view(96, 64), look=look)
+        true = Renderer(scene).render(view).rgb
         assert reference.psnr(draw(Frame(view, tree.outline, [], tree=tree, budget=10_000)), true, 255) > 40
 
 

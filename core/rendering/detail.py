@@ -13,7 +13,8 @@ from scenewright.core.kernels.simd import LANES
 from scenewright.core.rendering.picture import NEAR
 from scenewright.core.rendering.staging import Staged
 from scenewright.core.scene.camera import View
-from scenewright.core.scene.splats import column_count
+from scenewright.core.scene.looks import Looks, shares_of
+from scenewright.core.scene.splats import HARMONICS, column_count
 
 _UNSEEN_PX = 0.6  # a page whose error is this small on the screen is not worth refining
 _MARGIN_PX = 3
@@ -70,7 +71,8 @@ class TreeStage:
 
     def __init__(self, tree: SplatTree, budget: int) -> None:
         self._tree, self.degree, self.capacity = tree, tree.degree, min(max(1, budget // PAGE), -(-tree.count // PAGE))
-        self._blocks = aligned_zeros(self.capacity * PAGE_BLOCKS, column_count(tree.degree), LANES)
+        self._blocks = aligned_zeros(self.capacity * PAGE_BLOCKS, tree.columns, LANES)
+        self._plain_colours, self._look = np.zeros((len(self._blocks), 3, LANES), np.float32), 0.0
         self._held = np.zeros(0, np.int64)
 
     def at(self, view: View, share: float = 1.0) -> Staged:
@@ -82,4 +84,18 @@ class TreeStage:
         self._held = held[:0]  # in case the reading fails
         self._tree.read(new, free, self._blocks)
         self._held = held
-        return Staged(self._blocks[: len(held) * PAGE_BLOCKS], free, free)
+        touched = self._relit(self._tree.looks, free, view.look or 0.0) if self._tree.looks else free
+        return Staged(self._blocks[: len(held) * PAGE_BLOCKS], touched, free)
+
+    def _relit(self, looks: Looks, new: Array, look: float) -> Array:
+        """Returns the slots that it changed."""
+        slots, self._look = new if look == self._look else np.arange(len(self._held)), look
+        fresh, blocks = ((each[:, None] * PAGE_BLOCKS + np.arange(PAGE_BLOCKS)).ravel() for each in (new, slots))
+        self._plain_colours[fresh] = self._blocks[fresh, HARMONICS : HARMONICS + 3]
+        colours = self._plain_colours[blocks]
+        code = np.sum([share * looks.codes[index] for index, share in shares_of(look, len(looks.codes))], axis=0)
+        for feature in np.flatnonzero(code):
+            first = column_count(self.degree) + 3 * feature
+            colours += np.float32(code[feature]) * self._blocks[blocks, first : first + 3]
+        self._blocks[blocks, HARMONICS : HARMONICS + 3] = colours
+        return slots

@@ -17,12 +17,13 @@ from scenewright.core.rendering.sky import sky_colours
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splat_scene import SplatScene
 
-_FRAME_S, _PLAYING_S = 0.040, 0.027
+_FRAME_S = 0.040
+_BRISK_FRAME_S = 0.027  # for what plays, and for a tree, which loses little by it
 _SMOOTHING_PX2 = 0.05
 # Image scale and thinning, from exact to coarsest.
 _LEVELS = ((1.0, MIN_ALPHA), (0.75, 0.05), (0.6, 0.1), (0.5, 0.15), (0.4, 0.25), (0.3, 0.4), (0.2, 0.5))
 # A tree has twice as many levels, and sheds splats before it sheds pixels.
-_SHARE_PER_LEVEL, _LEAST_SHARE, _FIRST_TREE_LEVEL = 0.7, 0.04, 3.0
+_SHARE_PER_LEVEL, _LEAST_SHARE, _FIRST_TREE_LEVEL = 0.7, 0.04, 3.5
 
 
 class FlyingRenderer:
@@ -43,7 +44,8 @@ class FlyingRenderer:
         stage = self._stages.of(self._scene, self._tree, self._budget, pool=moving)
         pixels = self._pixels(stage.at(view, share).blocks, stage.degree, view, level, depth_unit)
         if moving:
-            lateness = min((time.perf_counter() - began) / (_PLAYING_S if self._scene.motion else _FRAME_S) - 1, 1.0)
+            allowed_s = _BRISK_FRAME_S if self._scene.motion or self._tree else _FRAME_S
+            lateness = min((time.perf_counter() - began) / allowed_s - 1, 1.0)
             if self._tree:  # gently, since a change of budget has a cost of its own
                 self._tree_level = min(max(self._tree_level + lateness / 2, 0), 2 * len(_LEVELS) - 2)
             else:

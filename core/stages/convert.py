@@ -112,13 +112,7 @@ def _streamed_to_tree(source: Path, out: Path, placed: Callable[[SplatScene], Sp
 
     if not (streamed := open_streamed(source)):
         return False
-    up = streamed.outline.up
-    write_tree(
-        out,
-        placed(streamed.outline),
-        reporter,
-        lambda: (placed(SplatScene(each, up)).splats for each in streamed.pieces()),
-    )
+    write_tree(out, placed(streamed.outline), reporter, lambda: map(placed, streamed.pieces()))
     return True
 
 

@@ -68,14 +68,14 @@ def project_detail(scene: SplatScene, project: Project) -> Detail | None:
 
 
 def _needs_tree(scene: SplatScene) -> bool:
-    """A tree holds one time and one look, so scenes with more are drawn whole."""
-    return len(scene.splats) > LARGE and not scene.motion and not scene.looks
+    """A tree holds one moment, so moving scenes are drawn whole."""
+    return len(scene.splats) > LARGE and not scene.motion
 
 
 def _unbuilt(scene: SplatScene, cache: Path, room_bytes: float) -> Detail:
     count = len(scene.splats)
     outline = swollen(scene.rows(np.arange(0, count, -(-count // SAMPLE))), count)
-    return Detail(count, outline, build=partial(_build, cache, outline, partial(pieces_of, scene.splats), room_bytes))
+    return Detail(count, outline, build=partial(_build, cache, outline, partial(pieces_of, scene), room_bytes))
 
 
 def _cache_for(path: Path) -> Path:

@@ -34,7 +34,7 @@ def write_scene(
 
         write_moving_file(out, scene, sound)
         return [out]
-    if scene.looks and look is None:
+    if scene.looks and look is None and suffix_of(out) != TREE:
         reporter.notice(f"{out.name} holds one look, {scene.looks.names[0]}; --look picks another.")
     if scene.motion and FRAME_NUMBER.search(out.name):
         times_s, dome = scene.motion.times_s, _dome(scene)
@@ -44,7 +44,7 @@ def write_scene(
     if suffix_of(out) == TREE:
         from scenewright.core.formats.splats.tree.writer import write_tree
 
-        write_tree(out, replace(_flat(scene, time_s, look, None), sky=scene.sky, views=scene.views), reporter)
+        write_tree(out, _still(scene, time_s, look), reporter)
     else:
         write_splats(out, _flat(scene, time_s, look, _dome(scene)), reporter)
     return [out]
@@ -91,12 +91,18 @@ def _dome(scene: SplatScene) -> Splats | None:
     return dome(scene.sky, centre, radius, scene.splats.degree)
 
 
-def _flat(scene: SplatScene, time_s: float | None, look: float | None, dome: Splats | None) -> SplatScene:
-    splats = scene.splats
-    if scene.motion or scene.looks:
-        from scenewright.core.rendering.motion import ABSENT_LOGIT
-        from scenewright.core.rendering.posing import splats_at
+def _still(scene: SplatScene, time_s: float | None, look: float | None) -> SplatScene:
+    """Without its motion, and without its looks if one is picked."""
+    if not scene.motion and (look is None or not scene.looks):
+        return scene
+    from scenewright.core.rendering.motion import ABSENT_LOGIT
+    from scenewright.core.rendering.posing import splats_at
 
-        splats = splats_at(scene, time_s, look)
-        splats = Splats(splats.table[splats.logit_opacities != ABSENT_LOGIT])
+    splats = splats_at(replace(scene, looks=None) if look is None else scene, time_s, look)
+    still = replace(scene, splats=splats, motion=None, looks=scene.looks if look is None else None)
+    return still.rows(splats.logit_opacities != ABSENT_LOGIT)
+
+
+def _flat(scene: SplatScene, time_s: float | None, look: float | None, dome: Splats | None) -> SplatScene:
+    splats = _still(scene, time_s, look or 0.0).splats
     return SplatScene(Splats(np.concatenate([splats.table, dome.table])) if dome else splats, scene.up)

@@ -32,7 +32,7 @@ def sizes(scene, folder):
         "file_mb": round(file_mb, 2),
         "sequence_mb": round(sequence_mb, 1),
         "times_smaller": round(sequence_mb / file_mb, 1),
-        "file_db": round(10 * np.log10(255**2 / error), 1),
+        "file_db": round(10 * float(np.log10(255**2 / error)), 1),
     }
 
 

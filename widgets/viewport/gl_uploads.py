@@ -39,6 +39,7 @@ class Uploader:
         assert frame.scene
         stage = self._stages.of(frame.scene, frame.tree, frame.budget)
         blocks, touched, replaced = stage.at(frame.view)
+        blocks = blocks[:, : column_count(stage.degree)]
         across, texels = -(-stage.capacity // _MOST_ROWS), 3 * -(-(blocks.shape[1] - _BODY_COLUMNS) // 12)
         shapes = [(-(-stage.capacity // across), max(1, across * PAGE * each), 4) for each in (_BODY_TEXELS, texels)]
         strips = [

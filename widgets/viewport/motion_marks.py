@@ -11,7 +11,7 @@ from scenewright.widgets.state.overlays import Marks
 KEPT_COLOUR, DROPPED_COLOUR = "#00d49a", "#ff6a3d"
 _NODE, _EDGE = "#f0e442", "#56b4e9"
 _TRAIL_COLOURS = ("#fff3b0", "#f0b341", "#b0692c")  # from new to old
-_FRAMES_PER_COLOUR, _MOST_TRAILS = 4, 250
+_FRAMES_PER_COLOUR, _MOST_TRAILS = 3, 250
 _ARM_PX = 3
 _CROSS = np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])
 

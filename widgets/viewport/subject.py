@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.scene.camera import View
+from scenewright.core.scene.framing import typical_view
+from scenewright.core.scene.model import Model
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.widgets.state.session import Session
 
@@ -35,6 +38,12 @@ def landmarks(session: Session, inspecting: bool) -> Array:
         return document.model.points
     scene = document.scene if document.sequence else scene  # or the framing would follow each frame
     return scene.splats.positions if scene else np.zeros((0, 3))
+
+
+def first_view(model: Model, scene: SplatScene | None) -> View:
+    """From a camera that was trained on."""
+    trained = [view for view in model.views if not scene or view.name not in scene.held_out]
+    return typical_view(replace(model, views=trained or model.views))
 
 
 def opaque_points(scene: SplatScene, time_s: float | None) -> Array:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from scenewright.core.arrays import Array
 from scenewright.core.scene.camera import Camera, View
-from scenewright.core.scene.framing import overview, site_view, typical_view
+from scenewright.core.scene.framing import overview, site_view
 from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.state.overlays import Marks
@@ -26,7 +26,7 @@ from scenewright.widgets.viewport.motion_marks import motion_marks, track_tally
 from scenewright.widgets.viewport.navigation import FOV_DEG, Navigator
 from scenewright.widgets.viewport.photo_view import photo_to_compare
 from scenewright.widgets.viewport.pilot import Pilot
-from scenewright.widgets.viewport.subject import drawn, landmarks, opaque_points
+from scenewright.widgets.viewport.subject import drawn, first_view, landmarks, opaque_points
 from scenewright.widgets.viewport.surfaces import make_surface
 from scenewright.widgets.viewport.wipe import Wipe
 
@@ -236,7 +236,7 @@ class Viewport(QWidget):
         if not self._steered and (model or len(points)):
             view = overview(points, self.navigator.up, self.view().camera)
             if model and self._document.splats and not self.inspecting:
-                view = typical_view(model)
+                view = first_view(model, self._document.scene)
             elif model and self.frusta and not self._replaced:
                 view = site_view(model, self.frusta.centres, points, self.view().camera)
             self.navigator.go_to(view, points)

@@ -11,22 +11,22 @@ from scenewright.core.formats.splats.limits import check_count
 from scenewright.core.formats.splats.own_files import (
     opened,
     read_finite_record,
+    read_looks,
     read_setting,
     write_compact_record,
     write_rounded,
     write_setting,
 )
 from scenewright.core.project.hdf5 import writing
-from scenewright.core.scene.looks import Looks
 from scenewright.core.scene.motion import BOUND_NODES, Motion
 from scenewright.core.scene.sound import Sound
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import MAX_DEGREE, Splats, column_count
 
 _FORMAT = "scenewright 4d"
-_STEPS_PER_SPLAT = 32  # positions are this much finer than the small splats are wide
-_SCALE_STEP, _TURN_STEP, _OPACITY_STEP, _COLOUR_STEP, _SHINE_STEP = 2.0**-5, 2.0**-8, 2.0**-4, 2.0**-7, 2.0**-6
-_MOTION_STEPS = {"rotations": 2.0**-13, "presence": 2.0**-8, "weights": 2.0**-11}
+_STEPS_PER_SPLAT = 16  # positions are this much finer than the small splats are wide
+_SCALE_STEP, _TURN_STEP, _OPACITY_STEP, _COLOUR_STEP, _SHINE_STEP = 2.0**-4, 2.0**-7, 2.0**-3, 2.0**-6, 2.0**-6
+_NODE_TURN_STEP, _SHARE_STEP = 2.0**-10, 2.0**-8
 _SAMPLE_STEP = 2.0**-15
 _LOWEST_RATE_HZ, _HIGHEST_RATE_HZ = 8_000, 384_000
 
@@ -44,9 +44,15 @@ def write_moving_file(path: Path, scene: SplatScene, sound: Sound | None = None)
         write_setting(file, _FORMAT, scene)
         write_rounded(file, "splats", np.ascontiguousarray(splats.table.T), steps[:, None])
         if scene.motion:
-            write_compact_record(file.create_group("motion"), scene.motion, _MOTION_STEPS | {"positions": length_step})
+            # Rounding their running sums keeps the weights summing to one.
+            sums = np.rint(scene.motion.weights.cumsum(axis=1) / _SHARE_STEP) * _SHARE_STEP
+            motion = replace(scene.motion, weights=np.diff(sums, axis=1, prepend=0).astype(np.float32))
+            lengths = dict.fromkeys(("positions", "anchors"), length_step)
+            write_compact_record(
+                file.create_group("motion"), motion, lengths | {"rotations": _NODE_TURN_STEP, "presence": _SHARE_STEP}
+            )
         if scene.looks:
-            write_compact_record(file.create_group("looks"), scene.looks, {"features": _COLOUR_STEP / 4})
+            write_compact_record(file.create_group("looks"), scene.looks, {"features": _COLOUR_STEP / 8})
         if sound:
             write_compact_record(file.create_group("sound"), sound, {"samples": _SAMPLE_STEP})
 
@@ -58,11 +64,9 @@ def read_moving_file(path: Path) -> SplatScene:
         if columns not in map(column_count, range(MAX_DEGREE + 1)):
             raise ValueError(f"its splats have {columns} columns")
         scene = read_setting(file, Splats(np.ascontiguousarray(file["splats"][()].T, np.float32)))
-        motion, looks = read_finite_record(file, "motion", Motion), read_finite_record(file, "looks", Looks)
+        motion, looks = read_finite_record(file, "motion", Motion), read_looks(file, count)
         if motion and not _fits(motion, count):
             raise ValueError("its motion does not fit its splats")
-        if looks and not (looks.names and isinstance(looks.names, tuple) and looks.rows(np.array([count - 1]))):
-            raise ValueError("its looks have no names")
         return replace(scene, motion=motion, looks=looks)
 
 

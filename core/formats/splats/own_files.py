@@ -14,6 +14,7 @@ from scenewright.core.formats.images import MAX_PIXELS
 from scenewright.core.project.hdf5 import Record, read_record, write_record
 from scenewright.core.project.scene_files import read_views, write_views
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.looks import Looks
 from scenewright.core.scene.sky import Sky
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
@@ -72,6 +73,14 @@ def read_finite_record(file: Any, name: str, kind: type[Record]) -> Record | Non
     if not all(isinstance(value, tuple) or np.isfinite(value).all() for value in vars(record).values()):
         raise ValueError(f"its {name} has values that are not finite")
     return record
+
+
+def read_looks(file: Any, count: int) -> Looks | None:
+    if looks := read_finite_record(file, "looks", Looks):
+        named = isinstance(looks.names, tuple) and 0 < len(looks.names) == len(looks.codes)
+        if not named or looks.codes.ndim != 2 or looks.features.shape != (count, looks.codes.shape[1], 3):
+            raise ValueError("its looks do not fit its splats")
+    return looks
 
 
 def write_setting(file: Any, kind: str, scene: SplatScene) -> None:

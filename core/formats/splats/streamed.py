@@ -35,7 +35,7 @@ def open_streamed(path: Path, more_than: int = 0) -> Streamed | None:
     if suffix_of(path) == TREE:
         with refusing(path):
             tree = SplatTree(path)
-        return Streamed(tree.count, tree.outline, tree.pieces)
+        return Streamed(tree.count, tree.outline, lambda: map(tree.scene_of, tree.tables()))
     if suffix_of(path) != ".ply" or path.is_dir():
         return None
     with refusing(path):
@@ -46,7 +46,7 @@ def open_streamed(path: Path, more_than: int = 0) -> Streamed | None:
         vertices = elements["vertex"]
         if len(vertices) <= more_than or not isinstance(vertices, np.memmap) or not has_gaussians(vertices):
             return None
-        count, offset, kind = len(vertices), vertices.offset, vertices.dtype
+        count, offset, kind, up = len(vertices), vertices.offset, vertices.dtype, up_from(comments)
         check_count(count, path.stat().st_size)
 
     def read(starts: range, length: int) -> Splats:
@@ -58,11 +58,12 @@ def open_streamed(path: Path, more_than: int = 0) -> Streamed | None:
             splats = gaussians(np.frombuffer(b"".join(parts), kind))
             return Splats(splats.table[finite(splats)])
 
-    def pieces() -> Iterator[Splats]:
-        return filter(None, (read(range(start, start + 1), PIECE) for start in range(0, count, PIECE)))
+    def pieces() -> Iterator[SplatScene]:
+        parts = (read(range(start, start + 1), PIECE) for start in range(0, count, PIECE))
+        return (SplatScene(splats, up) for splats in parts if splats)
 
     sample = read(range(0, count, _RUN * -(-count // SAMPLE)), _RUN)
-    return Streamed(count, swollen(SplatScene(sample, up_from(comments)), count), pieces) if sample else None
+    return Streamed(count, swollen(SplatScene(sample, up), count), pieces) if sample else None
 
 
 def swollen(sample: SplatScene, count: int) -> SplatScene:

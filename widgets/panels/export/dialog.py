@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from scenewright.core.formats.splats.suffixes import FRAME_NUMBER, MOVING, SOG_INDEX, is_for_viewers, suffix_of
+from scenewright.core.formats.splats.suffixes import FRAME_NUMBER, MOVING, SOG_INDEX, TREE, is_for_viewers, suffix_of
 from scenewright.core.scene.splat_transform import is_upright
 from scenewright.core.stages.deferred import deferred
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row
@@ -124,7 +124,10 @@ class ExportDialog(QDialog):
             return (
                 {"sound": "none" if speaker.muted else speaker.camera} if speaker.sound and not self._converting else {}
             )
-        picked = {"time_s": None if self._shown is SEQUENCE_TARGET else playback.time_s, "look": playback.look}
+        picked = {
+            "time_s": None if self._shown is SEQUENCE_TARGET else playback.time_s,
+            "look": None if self._shown.ending == TREE else playback.look,
+        }
         return {key: value for key, value in picked.items() if value is not None and self._shown.is_splats}
 
     def _start(self) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from scenewright.core.arrays import Array, aligned_zeros
 from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.limits import check_count
-from scenewright.core.formats.splats.own_files import opened, read_setting
+from scenewright.core.formats.splats.own_files import opened, read_looks, read_setting
 from scenewright.core.formats.splats.tree.pages import (
     FORMAT,
     NODE_COLUMNS,
@@ -38,18 +38,21 @@ class SplatTree:
             self.count, pages = int(file.attrs["splats"]), file["pages"]
             check_count(self.count, path.stat().st_size)
             self._starts, self._type, self._offset = level_starts(self.count), pages.dtype, pages.id.get_offset()
-            degrees = [each for each in range(MAX_DEGREE + 1) if page_type(column_count(each)) == self._type]
+            self.looks = read_looks(file, 0)
+            """Their names and codes. Their features follow the harmonics, as further columns of the pages."""
+            self.columns = 3 + self._type["low"].shape[0]
+            plain = self.columns - (3 * self.looks.codes.shape[1] if self.looks else 0)
+            degrees = [each for each in range(MAX_DEGREE + 1) if column_count(each) == plain]
             shapes = (self._starts[-1],), (self._starts[-1], NODE_COLUMNS)
-            if not degrees or self._offset is None or (pages.shape, file["nodes"].shape) != shapes:
+            sound = degrees and self._type == page_type(self.columns) and self._offset is not None
+            if not sound or (pages.shape, file["nodes"].shape) != shapes:
                 raise ValueError("its pages are not laid out as a tree")
-            self.degree, self.nodes, self.children = (
-                degrees[0],
-                file["nodes"][()].astype(np.float32),
-                children_of(self.count),
-            )
-            level = next(depth for depth, size in enumerate(np.diff(self._starts)) if size <= _OUTLINE_PAGES)
-            self.outline = read_setting(file, self._splats(np.arange(*self._starts[level : level + 2])))
-            """The scene at a coarse level."""
+            self.degree, self.children = degrees[0], children_of(self.count)
+            self.nodes = file["nodes"][()].astype(np.float32)
+            self._setting = read_setting(file, Splats(np.zeros((0, plain), np.float32)))
+        level = next(depth for depth, size in enumerate(np.diff(self._starts)) if size <= _OUTLINE_PAGES)
+        self.outline = self.scene_of(self._table(np.arange(*self._starts[level : level + 2])))
+        """The scene at a coarse level."""
 
     def read(self, pages: Array, slots: Array, blocks: Array) -> None:
         """Put each page into its slot of `blocks`, which are in the rasteriser's layout."""
@@ -63,22 +66,27 @@ class SplatTree:
                         raise InputError(f"{self.path}: has been cut short")
                 on_all_cores(unpack, words[: len(batch)], slots[start : start + _BATCH], blocks)
 
-    def pieces(self) -> Iterator[Splats]:
-        """The splats that the tree was built from."""
+    def tables(self) -> Iterator[Array]:
+        """The rows that the tree was built from, some at a time."""
         for start in range(0, self._starts[1], _OUTLINE_PAGES):
             pages = np.arange(start, min(start + _OUTLINE_PAGES, self._starts[1]))
-            yield Splats(self._splats(pages).table[: self.count - start * PAGE])
+            yield self._table(pages)[: self.count - start * PAGE]
 
-    def _splats(self, pages: Array) -> Splats:
-        blocks = aligned_zeros(len(pages) * PAGE_BLOCKS, column_count(self.degree), LANES)
+    def scene_of(self, table: Array) -> SplatScene:
+        plain, features = np.split(table, [column_count(self.degree)], axis=1)
+        looks = self.looks and replace(self.looks, features=features.reshape(len(table), -1, 3).copy())
+        return replace(self._setting, splats=Splats(np.ascontiguousarray(plain)), looks=looks)
+
+    def _table(self, pages: Array) -> Array:
+        blocks = aligned_zeros(len(pages) * PAGE_BLOCKS, self.columns, LANES)
         self.read(pages, np.arange(len(pages)), blocks)
-        return Splats(blocks.transpose(0, 2, 1).reshape(len(pages) * PAGE, -1))
+        return blocks.transpose(0, 2, 1).reshape(len(pages) * PAGE, -1)
 
 
 def read_tree(path: Path) -> SplatScene:
     """All of its splats at once."""
     tree = SplatTree(path)
-    table, done = np.empty((tree.count, column_count(tree.degree)), np.float32), 0
-    for piece in tree.pieces():
-        table[done : (done := done + len(piece))] = piece.table
-    return replace(tree.outline, splats=Splats(table))
+    whole, done = np.empty((tree.count, tree.columns), np.float32), 0
+    for table in tree.tables():
+        whole[done : (done := done + len(table))] = table
+    return tree.scene_of(whole)

@@ -30,11 +30,12 @@ from scenewright.core.formats.splats.tree.pages import (
 )
 from scenewright.core.formats.splats.tree.splitting import kd_order
 from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.hdf5 import write_record
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import LOG_SCALE, LOGIT_OPACITY, QUATERNION, Splats
 
-Pieces = Callable[[], Iterable[Splats]]
-"""A scene's splats a piece at a time, the same each time that it is called."""
+Pieces = Callable[[], Iterable[SplatScene]]
+"""A scene's splats and their looks a piece at a time, the same each time that it is called."""
 
 PIECE = 1 << 17
 _BUCKET_LEVELS = 7
@@ -49,13 +50,20 @@ class _Level(NamedTuple):
     nodes: Array
 
 
-def pieces_of(splats: Splats) -> Iterator[Splats]:
-    return (Splats(splats.table[start : start + PIECE]) for start in range(0, len(splats), PIECE))
+def pieces_of(scene: SplatScene) -> Iterator[SplatScene]:
+    count = len(scene.splats)
+    return (scene.rows(np.arange(start, min(start + PIECE, count))) for start in range(0, count, PIECE))
+
+
+def _table(scene: SplatScene) -> Array:
+    """The looks' features ride along as further columns, and are averaged as the colours are."""
+    table = scene.splats.table
+    return np.hstack([table, scene.looks.features.reshape(len(table), -1)], dtype=np.float32) if scene.looks else table
 
 
 def write_tree(path: Path, scene: SplatScene, reporter: Reporter = SILENT, pieces: Pieces | None = None) -> None:
-    """`pieces` stand in for the scene's splats, of which only the degree is then used."""
-    pieces, columns = pieces or partial(pieces_of, scene.splats), scene.splats.table.shape[1]
+    """`pieces` stand in for the scene's splats, which then only show what columns there are."""
+    pieces, columns = pieces or partial(pieces_of, scene), _table(scene.rows(np.arange(1))).shape[1]
     bucket_of = _buckets(pieces, reporter)
     count, starts = len(bucket_of), level_starts(len(bucket_of))
     with replacing(path) as stream, tempfile.TemporaryFile(dir=path.parent) as dealt:
@@ -68,6 +76,8 @@ def write_tree(path: Path, scene: SplatScene, reporter: Reporter = SILENT, piece
         with h5py.File(stream.name, "w", locking=False) as file:
             write_setting(file, FORMAT, scene)
             file.attrs["splats"] = count
+            if scene.looks:
+                write_record(file.create_group("looks"), scene.looks.rows(np.arange(0)))
             pages = file.create_dataset("pages", (starts[-1],), page_type(columns))
             nodes = np.empty((starts[-1], NODE_COLUMNS), np.float32)
             places = starts[:-1]
@@ -94,7 +104,7 @@ def _buckets(pieces: Pieces, reporter: Reporter) -> Array:
     found = []
     for piece in pieces():
         reporter.progress("Reading splats", 0.0)
-        found.append(piece.positions.copy())
+        found.append(piece.splats.positions.copy())
     positions = np.concatenate(found)
     found.clear()
     order = kd_order(positions, _BUCKET)
@@ -107,14 +117,14 @@ def _buckets(pieces: Pieces, reporter: Reporter) -> Array:
 def _deal(pieces: Pieces, bucket_of: Array, dealt: IO[bytes], reporter: Reporter) -> None:
     done, places = 0, np.arange(0, len(bucket_of), _BUCKET)
     for piece in pieces():
-        buckets = bucket_of[done : done + len(piece)]
-        rows, sizes = piece.table.take(np.argsort(buckets, kind="stable"), axis=0), np.bincount(buckets)
+        buckets = bucket_of[done : done + len(piece.splats)]
+        rows, sizes = _table(piece).take(np.argsort(buckets, kind="stable"), axis=0), np.bincount(buckets)
         ends = np.cumsum(sizes)
         for bucket in np.flatnonzero(sizes):
             dealt.seek(places[bucket] * rows[0].nbytes)
             dealt.write(rows[ends[bucket] - sizes[bucket] : ends[bucket]].data)
         places[: len(sizes)] += sizes
-        done += len(piece)
+        done += len(buckets)
         reporter.progress("Sorting splats", done / len(bucket_of))
     dealt.flush()
 
