@@ -23,7 +23,7 @@ _RETREAT, _RETREATS = 1.15, 8
 _RADIUS, _OPACITY = 0.65, 0.7
 
 
-def backdrop(streams: list[Stream], distance: float, reporter: Reporter) -> tuple[Splats, Array]:
+def backdrop(streams: list[Stream], points: Array, distance: float, reporter: Reporter) -> tuple[Splats, Array]:
     """Static splats in the mean camera's colours, and the gains (C, 3) that turn those into each camera's."""
     chosen = spread_frames(streams, distance)
     owners = np.array([camera for camera, _ in chosen])
@@ -33,7 +33,7 @@ def backdrop(streams: list[Stream], distance: float, reporter: Reporter) -> tupl
     balanced = [replace(plate, image=plate.image / gains[owner]) for plate, owner in zip(small, owners, strict=True)]
     sure = _sure_depths(_sure_depths(balanced, distance, reporter), distance, reporter)
     gains = gains * _remaining_gains(sure, owners)
-    anywhere = np.concatenate([sheet.points(sheet.depth > 0) for sheet in sure])
+    anywhere = np.concatenate([points, *(sheet.points(sheet.depth > 0) for sheet in sure)])
     anywhere = anywhere[~_is_near(anywhere, sure, distance)]
     whole = [
         _completed(replace(sheet, image=plate.image / gains[owner]), anywhere, distance)

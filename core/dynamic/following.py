@@ -12,7 +12,7 @@ Tracker = Callable[[list[Array], int, Array], tuple[Array, Array]]
 
 _ROUND_TRIP_PX, _ROUND_TRIP_SHARE = 1.0, 0.1
 _COLOUR_LEVELS = 35
-_REACH_PX = 48
+_REACH_PX, _WINDOW_PX, _POLISH_PX = 48, 7, 2.0
 
 
 def follow_by_flow(images: list[Array], start: int, pixels: Array) -> tuple[Array, Array]:
@@ -35,9 +35,21 @@ def _stepped(image: Array, other: Array, pixels: Array) -> tuple[Array, Array]:
     there = here + sampled(solver.calc(greys[0], greys[1], no_guess), here)
     back = there + sampled(solver.calc(greys[1], greys[0], no_guess), there)
     limits_px = _ROUND_TRIP_PX + _ROUND_TRIP_SHARE * np.linalg.norm(there - here, axis=1)
+    returns = np.linalg.norm(back - here, axis=1) < limits_px
+    there = _polished(image, other, here, there)
     alike = cv2.absdiff(sampled(image, here), sampled(other, there)).max(axis=1) < _COLOUR_LEVELS
     inside = ((there >= 0) & (there < image.shape[1::-1])).all(axis=1)
-    return there + low, inside & alike & (np.linalg.norm(back - here, axis=1) < limits_px)
+    return there + low, inside & alike & returns
+
+
+def _polished(image: Array, other: Array, here: Array, there: Array) -> Array:
+    """The flow is found at half size; Lucas-Kanade brings it to a fraction of a pixel, where there is texture."""
+    start, guess = ((each - 0.5).astype(np.float32) for each in (here, there))
+    found, settled, _ = cv2.calcOpticalFlowPyrLK(
+        image, other, start, guess, winSize=(_WINDOW_PX, _WINDOW_PX), maxLevel=0, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+    )
+    close = np.linalg.norm(found + 0.5 - there, axis=1, keepdims=True) < _POLISH_PX
+    return np.where(close & (settled > 0), found + 0.5, there)
 
 
 def _most_telling(image: Array, other: Array) -> list[Array]:
@@ -47,7 +59,7 @@ def _most_telling(image: Array, other: Array) -> list[Array]:
 
 def _solver() -> cv2.DISOpticalFlow:
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    solver.setFinestScale(0)
+    solver.setFinestScale(1)
     solver.setVariationalRefinementIterations(0)
     return solver
 

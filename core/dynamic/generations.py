@@ -13,7 +13,7 @@ from scenewright.core.dynamic.backdrop import backdrop
 from scenewright.core.dynamic.features import PairMatcher, sparse_matches
 from scenewright.core.dynamic.following import Tracker, follow_by_flow, sampled
 from scenewright.core.dynamic.lifting import Surface, matched, standing_depth, surface_of, unmatched
-from scenewright.core.dynamic.plates import tightened
+from scenewright.core.dynamic.plates import MIN_BASELINE, tightened
 from scenewright.core.dynamic.scaffold import bound, fitted_paths, neighbours_of
 from scenewright.core.dynamic.sketch import Guides, Sketch
 from scenewright.core.dynamic.stereo import Sheet
@@ -32,6 +32,7 @@ _SEED_SPACING_PX, _MAX_SEEDS, _RADIUS, _OPACITY = 2.0, 6000, 0.6, 0.5
 _NODE_SPACING_PX, _MAX_NODES, _MAX_SPARSE = 7.0, 600, 150
 _TRACKER_NOISE_PX, _SIGMAS = 0.4, 2.5
 _HINTS = 512
+_STORED_AS = {"f": np.float32, "i": np.int32, "u": np.uint8}
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def sketched(streams: list[Stream], points: Array, error_px: float, methods: Met
     """`points` are the calibration's sparse points, if it has any, and `error_px` is its noise."""
     distance = subject_distance(streams, points)
     streams = [tightened(stream, distance) for stream in streams]
-    static, gains = backdrop(streams, distance, reporter)
+    static, gains = backdrop(streams, points, distance, reporter)
     clock = common_clock(streams)
     keys = np.linspace(0, len(clock) - 1, -(-(len(clock) - 1) // _KEY_EVERY) + 1).round().astype(int)
     with ThreadPoolExecutor(CORES) as pool:
@@ -61,19 +62,23 @@ def sketched(streams: list[Stream], points: Array, error_px: float, methods: Met
     if not born:
         raise InputError(f"{', '.join(stream.name for stream in streams)}: nothing moves; train without --dynamic")
 
-    def joined(name: str, kind: type = np.float32) -> Array:
-        return np.concatenate([each[name] for each in born], dtype=kind, casting="unsafe")
+    shared = {"times_s": clock, "cameras": tuple(each.name for each in streams), "gains": gains, "distance": distance}
+    return _joined(static, born, shared)
 
-    for each, first in zip(born, np.cumsum([0, *(len(each["anchors"]) for each in born)]), strict=False):
-        each["edges"], each["bindings"] = each["edges"] + first, each["bindings"] + first
-    splats = Splats(np.concatenate([static.table, joined("seeds")]))
-    whole = {name: joined(name, np.int32) for name in ("first_frames", "edges", "bindings", "keys")}
-    whole |= {"times_s": clock, "moving": np.arange(len(static), len(splats), dtype=np.int32), "gains": gains}
-    whole |= {"states": joined("states", np.uint8)}
-    known: dict[str, Any] = whole | {"cameras": tuple(stream.name for stream in streams), "distance": distance}
+
+def _joined(static: Splats, born: list[dict[str, Array]], shared: dict[str, Any]) -> Sketch:
+    """It empties `born` as it goes, so that a long clip's tables are never held twice."""
+    first_node = 0
+    for each in born:
+        each["edges"] += first_node
+        each["bindings"] += first_node
+        first_node += len(each["anchors"])
+    splats = Splats(np.concatenate([static.table, *(each.pop("seeds") for each in born)]))
+    known = shared | {name: np.concatenate([each.pop(name) for each in born]) for name in list(born[0])}
+    known["moving"] = np.arange(len(static), len(splats), dtype=np.int32)
 
     def record(kind: Any) -> Any:
-        return kind(*(known[field.name] if field.name in known else joined(field.name) for field in fields(kind)))
+        return kind(*(known[field.name] for field in fields(kind)))
 
     return Sketch(splats, record(Motion), record(Tracks), record(Guides))
 
@@ -108,7 +113,8 @@ class _Breeder:
         if not frames:
             return None
         features, feature_pixels = sparse_matches(list(frames.values()), self._limit_px, self._methods.matcher)
-        across = self._methods.triangulated and len(frames) > 1
+        baseline = np.linalg.norm(np.ptp([frame.view.centre for frame in frames.values()], axis=0))
+        across = self._methods.triangulated and bool(baseline > MIN_BASELINE * self._distance)
         sheets = self._sheets(frames, features, feature_pixels, across)
         surface = surface_of(sheets, across)
         if not len(surface.points):
@@ -132,7 +138,7 @@ class _Breeder:
         presence = np.clip(2 - 2 * np.abs(np.arange(first, first + self._life) - key) / _KEY_EVERY, 0, 1)
         hints = np.zeros((1, len(self._gains), _HINTS, 3))
         hints[0, list(frames)] = [self._hints(*pair) for pair in zip(frames.values(), sheets, strict=True)]
-        return tracks | {
+        born = tracks | {
             "first_frames": np.full(len(anchors), first),
             "anchors": anchors,
             "positions": positions,
@@ -146,6 +152,7 @@ class _Breeder:
             "keys": np.array([key]),
             "hints": hints,
         }
+        return {name: values.astype(_STORED_AS[values.dtype.kind]) for name, values in born.items()}
 
     def _sheets(self, frames: dict[int, Frame], features: Array, pixels: Array, across: bool) -> list[Sheet]:
         sheets = [unmatched(frame, self._gains[camera]) for camera, frame in frames.items()]

@@ -14,16 +14,18 @@ from scenewright.core.dynamic.sketch import Sketch
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splats import Splats, column_count
 from scenewright.core.scene.tracks import KEPT
+from scenewright.core.training.backend import Adam
 from scenewright.core.training.parts import Shot
 from scenewright.core.training.steering import Attributes, Drawing
 
 # Per node, and per share of the picture that a node covers, so that they weigh alike against the pixels at any size.
 _TRACKS, _RIGIDITY, _VELOCITY, _ACCELERATION = 0.03, 0.02, 0.001, 0.01
 _DEPTH_ORDER = 0.005
-_FIRST_RATE, _LAST_RATE, _TURN_RATE = 0.03, 0.005, 0.25  # in node spacings; the last is a quaternion's share of that
+_FIRST_RATE, _LAST_RATE, _TURN_RATE = 0.06, 0.007, 0.25  # in node spacings; the last is a quaternion's share of that
 _BETA1, _BETA2 = 0.6, 0.95
 _DROPOUT = 0.2
 _STATIC_PULL = 0.1
+_BRISK_PASSES = 20
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class ScaffoldPart(Carrier):
         """`cameras` gives each view's camera, by name, in the order of the sketch's."""
         super().__init__(sketch.motion, device)
         self._sketch, self._cameras, self._distance, self._recipe = sketch, cameras, sketch.guides.distance, recipe
+        self._first_edges = np.searchsorted(sketch.motion.edges[:, 0], np.arange(len(sketch.motion.anchors) + 1))
         self._moments = torch.zeros((3, *self._paths.shape), device=device)  # Adam's two, and the weight gathered
 
     def seed(self, splats: Splats) -> Splats:
@@ -54,6 +57,11 @@ class ScaffoldPart(Carrier):
         if not self._recipe.mixed_batches:
             return [index for queue in queues.values() for index in sorted(queue)]
         return [index for batch in zip_longest(*queues.values()) for index in batch if index is not None]
+
+    def tune(self, adam: Adam, shot: Shot) -> Adam:
+        """A run that passes over the views many times takes shorter steps, or it would only learn to fool them."""
+        passes = shot.step / max(shot.progress, 1e-3) / len(self._cameras)
+        return adam._replace(rates=adam.rates * np.float32(min(1.0, (_BRISK_PASSES / max(passes, 1)) ** 0.5)))
 
     def penalty(self, splats: Attributes, drawing: Drawing, shot: Shot) -> Tensor | None:
         if not self._moment:
@@ -107,9 +115,7 @@ class ScaffoldPart(Carrier):
         positions, rotations = moment.paths.split([3, 4])
         positions, tracked = positions / spacings, near * targets[0].isfinite()
         misses = track_error(positions, targets.nan_to_num() / spacings, self._tensor(guides.slack[nodes].T))
-        edges = self._motion.edges[
-            slice(*np.searchsorted(self._motion.edges[:, 0], np.int32([nodes.start, nodes.stop])))
-        ]
+        edges = self._motion.edges[self._first_edges[nodes.start] : self._first_edges[nodes.stop]]
         strains = strain(
             self._anchors[:, nodes] / spacings,
             moment.positions / spacings,

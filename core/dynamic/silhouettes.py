@@ -15,7 +15,7 @@ from scenewright.core.training.steering import Attributes, Drawing
 
 _EVERY = 3
 _RIM = 0.008  # of the picture's width: how far within its mask an outline may lie
-_SOLID, _CLEAR = 0.05, 0.05
+_SOLID, _CLEAR = 0.15, 0.15
 
 
 class Silhouettes(LossPart):

@@ -39,10 +39,15 @@ class Sketch:
     guides: Guides
 
     def thinned(self, limit: int) -> "Sketch":
-        """With at most that many splats, grown to cover as much as they all did."""
-        if len(self.splats) <= limit:
+        """With at most that many splats, grown to cover as much as they all did. Static ones are in every frame."""
+        moving = len(self.motion.moving)
+        static = len(self.splats) - moving
+        if static + moving <= limit:
             return self
-        kept = np.linspace(0, len(self.splats) - 1, limit).astype(int)
+        kept_static = min(static, max(limit // 3, limit - moving))
+        counts = np.array([kept_static, limit - kept_static])
+        spans = zip((0, static), (static, static + moving), counts, strict=True)
+        kept = np.concatenate([np.linspace(start, stop - 1, count).astype(int) for start, stop, count in spans])
         splats = Splats(self.splats.table[kept])
-        splats.log_scales[:] += np.log(len(self.splats) / limit) / 3
+        splats.log_scales[:] += np.repeat(np.log((static, moving) / counts) / 3, counts)[:, None]
         return replace(self, splats=splats, motion=self.motion.rows(kept))
