@@ -29,8 +29,7 @@ class DemoBar(QFrame):
         self._folder: Path | None = None
         self._dance: Path | None = None
         self._seconds, self._left_s, self._is_building, self._is_in_use = 0.0, 0, False, False
-        self.words, self.switch_button = label(), button("", self._switch, primary=True)
-        self.words.setMinimumWidth(1)
+        self.words, self.switch_button = label(wrap=True), button("", self._switch, primary=True)
         self.setLayout(
             layout := row(self.words, self.switch_button, tool_button("Dismiss", "close", self._dismiss), margin=6)
         )

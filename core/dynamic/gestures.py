@@ -33,7 +33,8 @@ def measure_gestures(
     """
     step, solver = max(1, round(_STEP_S * rate_hz)), cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     solver.setFinestScale(1)
-    paths, gestures, before = deque[list[Array]](), [], np.zeros(0)
+    paths, gestures = deque[list[Array]](), []
+    before: Array = np.zeros(0)
     for frame, picture in enumerate(pictures):
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         if paths:
@@ -55,7 +56,7 @@ def measure_gestures(
 def _strewn(mask: Array) -> Array:
     if len(inside := np.argwhere(shrunk(mask, _MARGIN_PX))[:, ::-1]) < _MIN_POINTS:
         return np.full((_POINTS, 2), np.nan, np.float32)
-    return inside[(np.arange(_POINTS) * _GOLDEN % 1 * len(inside)).astype(int)].astype(np.float32)
+    return np.array(inside[(np.arange(_POINTS) * _GOLDEN % 1 * len(inside)).astype(int)], np.float32)
 
 
 def _flowed(solver: cv2.DISOpticalFlow, before: Array, grey: Array, places: Array) -> Array:

@@ -53,7 +53,7 @@ def _changes(
     gaps = np.maximum(np.rint(_GAPS_S * rate_hz * (_FIXED_STRETCH if corners.camera_is_fixed else 1)), (1, 2, 3, 4))
     steps = np.concatenate([gaps, -gaps]).astype(int).tolist()
 
-    @lru_cache(2 * max(steps) + 2)
+    @lru_cache(2 * int(gaps.max()) + 2)
     def smooth(frame: int) -> Array:
         return cv2.GaussianBlur(picture_of(frame), (3, 3), 0)
 
@@ -115,5 +115,5 @@ def _tidied(clear: Array, faint: Array, moving_pixels: Array) -> Array:
 
 def _filled(shapes: Array) -> Array:
     _, gaps, sizes, _ = cv2.connectedComponentsWithStats((~shapes).astype(np.uint8))
-    filled: Array = shapes | (sizes[:, cv2.CC_STAT_AREA] < _HOLE_SHARE * shapes.size)[gaps]
+    filled: Array = shapes | (sizes[:, cv2.CC_STAT_AREA] < _HOLE_SHARE * shapes.size).take(np.asarray(gaps, int))
     return filled

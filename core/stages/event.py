@@ -22,7 +22,8 @@ def import_event(
 
     if options.get("change"):
         raise InputError("an event needs every frame, so change must be 0; shorten it with start and end")
-    summary = import_inputs(project, inputs, reporter=reporter, **options | {"change": 0})
+    options["change"] = 0
+    summary = import_inputs(project, inputs, reporter=reporter, **options)
     set_event(project, True, reporter)
     return summary
 

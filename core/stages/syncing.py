@@ -17,7 +17,7 @@ from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.photo import is_named_by
-from scenewright.core.stages.clips import required_clips, sound_of
+from scenewright.core.stages.clips import OFFSET, required_clips, sound_of
 from scenewright.core.stages.frames import working_image
 from scenewright.core.stages.loading import load_model
 from scenewright.core.stages.movers import corners_of, gestures_of, movers_of
@@ -76,7 +76,9 @@ class _Finder:
     def by_sound(self) -> None:
         sounds = (sound_of(self._project, clip, SOUND_RATE_HZ) for clip in self._clips)
         heard = self._reporter.track("Listening", sounds, len(self._clips))
-        agreements = self._correlated([sound and sound_signal(sound.samples, sound.start_s) for sound in heard])
+        agreements = self._correlated(
+            [sound_signal(sound.samples, sound.start_s) if sound else None for sound in heard]
+        )
         self._keep(place(agreements, {}, SURE), Source.SOUND)
 
     def by_motion(self) -> None:
@@ -111,10 +113,20 @@ class _Finder:
         return {at: each._replace(offset_s=float(each.offset_s + shift_s)) for at, each in better.items()}
 
     def reports(self) -> list[ClipReport]:
-        """The clip that set the clock goes on doing so, since people's offsets are on that clock."""
+        """The first of the surest sets the clock. Once people have set offsets on that clock, it goes on doing so."""
+        is_in_use = bool(self._project.decisions.of(OFFSET))
         before = {each.key for each in sync_report(self._project).clips if each.source is Source.REFERENCE}
-        sure = [at for at, (estimate, _) in sorted(self.found.items()) if estimate.confidence >= SURE]
-        origin = next((at for at in sure if self._clips[at].key in before), min(sure or self.found, default=0))
+
+        def demerit(at: int) -> tuple[bool, bool, bool, int]:
+            estimate, source = self.found[at]
+            return (
+                not (is_in_use and self._clips[at].key in before),
+                estimate.confidence < SURE,
+                source is Source.MOTION,
+                at,
+            )
+
+        origin = min(self.found, key=demerit, default=0)
         origin_s, reports = self.offsets_s().get(origin, 0.0), []
         for at, clip in enumerate(self._clips):
             (offset_s, confidence), source = self.found.get(at, (Estimate(origin_s, 0.0), Source.NONE))

@@ -23,7 +23,7 @@ class FrameRow(QWidget):
         self.tiles: list[tuple[QWidget, Loupe, QLabel]] = []
         self._grid, self._reader, self._aspect = QGridLayout(self), Background(self, every_result=True), 1.0
         self._grid.setContentsMargins(8, 8, 8, 0)
-        self._reader.failed.connect(lambda words: [loupe.show_words(words) for _, loupe, _ in self.tiles])
+        self._reader.failed.connect(self._show_words)
 
     def show_moment(self, project: Project, clips: Sequence[Clip], time_s: float) -> None:
         if len(clips) != len(self.tiles):
@@ -43,11 +43,15 @@ class FrameRow(QWidget):
                     loupe.show_picture(picture)
 
         self._reader.request(
-            lambda: [each and read_qimage(project.path_of(each), each, _PICTURE_PX) for each in photos], show
+            lambda: [read_qimage(project.path_of(each), each, _PICTURE_PX) if each else None for each in photos], show
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
+
+    def _show_words(self, words: str) -> None:
+        for _, loupe, _ in self.tiles:
+            loupe.show_words(words)
 
     def _make_tiles(self, clips: Sequence[Clip]) -> None:
         for tile, _, _ in self.tiles:

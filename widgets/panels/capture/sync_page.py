@@ -65,14 +65,16 @@ class SyncPage(QWidget):
         self.earlier_button = button("Earlier", partial(self._nudge, -1), "chevron-left")
         self.later_button = button("Later", partial(self._nudge, 1), "chevron-right")
         self.reset_button = button("Reset", partial(self._set_offset, None), "restore")
-        self.offset_box = QDoubleSpinBox(decimals=3, singleStep=0.01, suffix=" s", keyboardTracking=False)
-        self.rate_box = QDoubleSpinBox(decimals=3, suffix=" fps", keyboardTracking=False)
+        self.offset_box = QDoubleSpinBox(decimals=3, singleStep=0.01, suffix=" s")
+        self.rate_box = QDoubleSpinBox(decimals=3, suffix=" fps")
         self._lay_out()
         self._connect()
 
     def _lay_out(self) -> None:
         self.offset_box.setRange(-sync.MAX_OFFSET_S, sync.MAX_OFFSET_S)
         self.rate_box.setRange(*sync.RATES_HZ)
+        for box in self.offset_box, self.rate_box:
+            box.setKeyboardTracking(False)
         tips: dict[QWidget, str] = {
             self.find_button: "By sound, else by motion. It keeps every frame of each video.",
             self.calibrate_button: "Place every frame by what stands still. Poses make offsets by motion exact.",
