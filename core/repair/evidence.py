@@ -16,6 +16,8 @@ PIXELS = 24_000
 """Nearly all of the error off the path is coarser than this."""
 PROPOSALS = 7
 """Other pictures of the view. They lead the evidence, as RGB differences from the render."""
+RELIABLE_PROPOSALS = 5
+"""The rest, warped photos as they are and a blur, help a coarse rehearsal more than the real scene."""
 CHANNELS = 4 * PROPOSALS + 7
 GAIN = 8.0
 """Brings a usual difference in colour near 1."""

@@ -30,7 +30,7 @@ class ImageToImage:
         reporter.progress("Loading the repairer", 0.0, source)
         with loading(source, "repairer"):
             dtype = torch.float16 if has_cuda() else torch.float32
-            pipeline = library.DiffusionPipeline.from_pretrained(source, use_safetensors=True, torch_dtype=dtype)
+            pipeline = library.DiffusionPipeline.from_pretrained(source, use_safetensors=True, dtype=dtype)
             if "image" not in inspect.signature(pipeline).parameters:
                 pipeline = library.AutoPipelineForImage2Image.from_pipe(pipeline)
             self._pipeline = pipeline.to("cuda" if has_cuda() else "cpu")

@@ -15,8 +15,8 @@ from scenewright.core.scene.splat_scene import SplatScene
 
 GENERATED_WEIGHT = 0.6
 """The most that a made-up pixel weighs against a photo's."""
-_CONTRADICTION = 0.15  # mean change in colour, from 0 to 1, where photos bear the render out
-_UNUSUAL, _NEGLIGIBLE = 4.0, 0.05
+_CONTRADICTION, _COARSE_CONTRADICTION = 0.12, 0.05  # mean change in colour, from 0 to 1
+_UNUSUAL, _TOLERABLE = 4.0, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +79,14 @@ def repaired(repairer: Repairer, request: Request) -> Array:
 
 
 def contradiction(request: Request, rgba: Array) -> float:
-    """How much a repair changes what the photos bear out."""
-    change = np.abs(rgba[..., :3] / np.float32(255) - request.render).mean(axis=2)
-    return float((change * request.support).sum() / (request.support.sum() + 0.02 * change.size))
+    """How much a repair changes what the photos bear out, where 1 is too much. Detail may change more than areas."""
+    change, weight = rgba[..., :3] / np.float32(255) - request.render, np.square(request.support)
+    coarse = cv2.blur(change, (1 + change.shape[1] // 30,) * 2)
+    fine_sum, coarse_sum = (float((np.abs(each).mean(axis=2) * weight).sum()) for each in (change, coarse))
+    return max(fine_sum / _CONTRADICTION, coarse_sum / _COARSE_CONTRADICTION) / float(weight.sum() + 0.02 * weight.size)
 
 
 def outliers(contradictions: list[float]) -> list[bool]:
     """The repairs that go against the photos, outright or far more than the rest of their round."""
-    limit = min(_CONTRADICTION, max(_NEGLIGIBLE, _UNUSUAL * float(np.median(contradictions))))
-    return [each > limit for each in contradictions]
+    limit = np.clip(_UNUSUAL * np.median(contradictions), _TOLERABLE, 1)
+    return [bool(each > limit) for each in contradictions]

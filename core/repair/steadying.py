@@ -18,7 +18,7 @@ _GENERATED_PER_REAL, _MAX_REPEATS = 0.5, 6
 
 
 class Steadying(LossPart):
-    """Drops splats at random, so that none leans on another (DropGaussian), and fades them, so that idle ones go.
+    """Drops splats at random, so that none leans on another (DropoutGS), and fades them, so that idle ones go.
 
     Without a sky, a backdrop of random colour makes surfaces opaque. It also paces the generated views.
     """

@@ -36,7 +36,7 @@ _STEADYING, _FITTING, _GENERATED = 0.54, 0.22, 0.24
 """Shares of the time."""
 _MAX_TARGETS, _VALIDATION_PHOTOS, _REHEARSAL_PHOTOS = 32, 8, 64
 _TOLERANCE_DB = 0.5
-_STEADYING_TOLERANCE_DB = 2.0  # it is meant to fit the training photos less slavishly
+_STEADYING_TOLERANCE_DB = 1.5  # it is meant to fit the training photos less slavishly
 
 
 def run_repair(
