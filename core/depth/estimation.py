@@ -107,7 +107,7 @@ def _confirmed(own: DepthMap, others: list[DepthMap], least: Array) -> DepthMap:
 def _with_rough(fine: DepthMap, rough: DepthMap) -> DepthMap:
     """Foliage matches only as a blur. Large windows also spill past an edge, such as a shore, so their rim is left."""
     known, size = (rough.depth > 0).view(np.uint8), fine.depth.shape[::-1]
-    inner = cv2.erode(cv2.morphologyEx(known, cv2.MORPH_CLOSE, _RIM), _RIM) & known
+    inner = cv2.erode(cv2.morphologyEx(known, cv2.MORPH_CLOSE, _RIM), _RIM)
     nearest, smooth = (
         cv2.resize(rough.depth * inner, size, interpolation=how) for how in (cv2.INTER_NEAREST_EXACT, cv2.INTER_LINEAR)
     )

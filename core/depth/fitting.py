@@ -65,7 +65,7 @@ def _spread_over_grid(places: Array) -> Array:
     """A few from each cell, so that one well-textured corner cannot decide the fit."""
     cells = (places * _CELLS).astype(int) @ (1, _CELLS)
     order = np.lexsort((np.random.default_rng(0).random(len(cells)), cells))
-    return order[np.arange(len(order)) - np.searchsorted(cells[order], cells[order]) < _PER_CELL]
+    return np.asarray(order[np.arange(len(order)) - np.searchsorted(cells[order], cells[order]) < _PER_CELL])
 
 
 def _robust_line(x: Array, y: Array) -> tuple[float, float, Array]:

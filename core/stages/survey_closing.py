@@ -125,13 +125,14 @@ def _corrected(surveyor: Surveyor, records: list[FrameRecord], folder: Path) -> 
         found.write(file)
         if not (record := with_depth(record, found, store.relative(file))).coverage:
             return record, None
-        write_depth_tiff(folder / DEPTH / f"{record.name}.tif", found)
+        inside = (part for part in f"{record.name}.tif".split("/") if part != "..")  # a model's names may climb
+        write_depth_tiff(folder.joinpath(DEPTH, *inside), found)
         full = block.view(frame, record.name)
         view = replace(full, camera=surveyor.depth_camera(full.camera))
         sharp = view.camera.scaled(2) if view.camera.width < full.camera.width else view.camera
         photo = partial(load_photo, surveyor.project, record.name, sharp)
         return record, Source(
-            view, file, photo, sample_points(view, found.depth), np.count_nonzero(found.depth), gains[frame]
+            view, file, photo, sample_points(view, found.depth), int(np.count_nonzero(found.depth)), gains[frame]
         )
 
     return list(surveyor.reporter.map("Correcting depth", correct, range(len(records))))

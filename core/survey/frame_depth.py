@@ -41,11 +41,10 @@ class FrameDepth:
     def of(cls, found: DepthMap, camera: Camera, keypoints: Array, places: Array, depths: Array) -> "FrameDepth":
         """`found` is of the photo that `camera` took, undistorted."""
         pinhole = found.view.camera
-        sources = rays_of(camera) * np.float32([pinhole.fx, pinhole.fy]) + np.float32(
-            [pinhole.cx - 0.5, pinhole.cy - 0.5]
-        )
+        focal, centre = np.array([(pinhole.fx, pinhole.fy), (pinhole.cx - 0.5, pinhole.cy - 0.5)], np.float32)
+        sources = cv2.split(rays_of(camera) * focal + centre)
         depth, confidence = (
-            cv2.remap(each, sources, None, cv2.INTER_NEAREST) for each in (found.depth, found.confidence)
+            cv2.remap(each, sources[0], sources[1], cv2.INTER_NEAREST) for each in (found.depth, found.confidence)
         )
         near = depth < _MAX_DEPTH * np.median(depths)
         return cls(depth * near, cv2.convertScaleAbs(confidence * near, alpha=255), keypoints, places, depths)

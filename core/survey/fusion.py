@@ -65,7 +65,7 @@ def sample_points(view: View, depth: Array) -> Array:
     rows, columns = np.nonzero(depth)
     chosen = np.random.default_rng(0).integers(0, len(rows), _SAMPLED)
     rays = np.column_stack([rays_of(view.camera)[rows[chosen], columns[chosen]], np.ones(_SAMPLED)])
-    return ((rays * depth[rows[chosen], columns[chosen], None]) @ view.rotation + view.centre).astype(np.float32)
+    return np.asarray((rays * depth[rows[chosen], columns[chosen], None]) @ view.rotation + view.centre, np.float32)
 
 
 def fuse(corner: Array, cell: float, sources: list[Source]) -> Fused:
@@ -103,8 +103,8 @@ def _rough_surface(corner: Array, cell: float, sources: list[Source]) -> tuple[A
     """Smooth heights for the tile from the sources' few points, and where those points surround it closely enough."""
     margin, side = 2 * _DRAPED, (TILE + 2 * HALO) // _ROUGH
     points, size = np.concatenate([source.points for source in sources]), side + 2 * margin
-    places = ((points[:, :2] - corner) / (cell, -cell) / _ROUGH + margin).T[::-1]
-    counts, sums = (np.histogram2d(*places, size, [(0, size)] * 2, weights=w)[0] for w in (None, points[:, 2]))
+    x, y = ((points[:, :2] - corner) / (cell, -cell) / _ROUGH + margin).T
+    counts, sums = (np.histogram2d(y, x, size, [(0, size)] * 2, weights=w)[0] for w in (None, points[:, 2]))
     known = (counts > 0).view(np.uint8)
     heights = cv2.blur(_filled((sums / np.maximum(counts, 1)).astype(np.float32), known, 2 * _DRAPED), (3, 3))
     heights, draped = (

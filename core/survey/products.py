@@ -97,7 +97,8 @@ def write_products(
         for ((row, column), _), (heights, points, picture, colours) in zip(tiles, made, strict=True):
             _write_tile(surface, np.nan_to_num(heights + np.float32(offset[2]), nan=NO_DATA)[None], row, column)
             _write_tile(photo, picture.transpose(2, 0, 1), row * grid.zoom, column * grid.zoom)
-            add_points(points + offset, colours)
+            if len(points):
+                add_points(points + offset, colours)
             count += len(points)
     return count
 
@@ -123,7 +124,7 @@ def _cloud_writer(folder: Path, offset: Array, crs: str | None) -> Iterator[Any]
             laz.write_points(records)
             body.write(np.rec.fromarrays([*points.T, *colours.T], dtype=_VERTEX).tobytes())
 
-        yield lambda points, colours: len(points) and add(points, colours)
+        yield add
         with (folder / CLOUD_PLY).open("wb") as ply:  # its header must give the count, so it comes last
             shape = PlyElement.describe(
                 np.broadcast_to(np.zeros(1, _VERTEX), body.tell() // _VERTEX.itemsize), "vertex"

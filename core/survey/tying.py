@@ -54,7 +54,8 @@ def match_pairs(
     )
 
     def match(pair: Pair) -> Matches:
-        return verify_pair(match_descriptors(*(features[photo]["descriptors"] for photo in pair)), pair, own, graph)
+        first, second = (features[photo]["descriptors"] for photo in pair)
+        return verify_pair(match_descriptors(first, second), pair, own, graph)
 
     found = zip(local, reporter.map("Matching", match, local), strict=True)
     graph.matches.update((pair, matches) for pair, matches in found if matches.verified)

@@ -39,7 +39,7 @@ class Flight:
         """Lines run north and south in turn. The noise is a deviation along each level axis, and one in height."""
         random, height = np.random.default_rng(seed), width * 3 // 4
         focal = _FOCAL_35MM / math.hypot(36, 24) * math.hypot(width, height)
-        camera, views = Camera(width, height, focal, focal, width / 2, height / 2, _DISTORTION), []
+        camera, views = Camera(width, height, focal, focal, width / 2, height / 2, _DISTORTION), list[View]()
         for line, step in np.ndindex(lines, per_line):
             way = -1 if line % 2 else 1
             place = line * _SPACING_M, (step if way > 0 else per_line - 1 - step) * _STEP_M, _HEIGHT_M

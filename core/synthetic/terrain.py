@@ -87,7 +87,7 @@ def _grain(random: np.random.Generator) -> Array:
     frequency = np.hypot(np.fft.fftfreq(_GRAIN_PX)[:, None], np.fft.rfftfreq(_GRAIN_PX))
     spectrum = np.fft.rfft2(random.normal(size=(_GRAIN_PX, _GRAIN_PX))) * np.exp(-((frequency / 0.25) ** 2))
     noise = np.fft.irfft2(spectrum / (frequency + 0.02))
-    return (0.13 * noise / noise.std()).astype(np.float32)
+    return np.asarray(0.13 * noise / noise.std(), np.float32)
 
 
 @inlined

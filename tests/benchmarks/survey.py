@@ -12,7 +12,7 @@ from scenewright.core.depth.fitting import fit_prediction
 from scenewright.core.synthetic.flight import Flight
 from tests.benchmarks.harness import DATA, scenewright, scratch
 from tests.benchmarks.training import train_and_score
-from tests.flights import check_point_errors, distorted_prediction, write_flight
+from tests.flights import check_point_errors, distorted_prediction, heights_at, on_map, write_flight
 
 BEACH = DATA / "drone-beach"
 
@@ -25,6 +25,7 @@ def against_reference(folder):
         heights = np.pad(surface.read(1, masked=True).filled(np.nan), 1, constant_values=np.nan)
     found = heights[(rows + 1).clip(0, heights.shape[0] - 1), (columns + 1).clip(0, heights.shape[1] - 1)]
     covered = np.isfinite(found)
+    squares = np.unique(x // 0.5 + 1j * (y // 0.5), return_inverse=True)[1]  # so that dense parts count no more
     design, differences = np.column_stack([x - x.mean(), y - y.mean(), np.ones(len(x))])[covered], (found - z)[covered]
     left = differences - np.median(differences)
     for _ in range(20):  # least absolute deviations, so that trees do not tilt the plane
@@ -33,6 +34,7 @@ def against_reference(folder):
         left = differences - design @ plane
     return {
         "coverage": round(covered.mean(), 3),
+        "coverage_by_area": round(np.mean(np.bincount(squares, covered) / np.bincount(squares)), 3),
         "median_difference_m": round(np.median(np.abs(left)), 3),
         "offset_m": round(plane[2], 2),
         "tilt_deg": round(np.degrees(np.hypot(*plane[:2])), 2),
@@ -65,6 +67,16 @@ def warm_up(folder):
     scenewright("survey", folder / "warm", photos, "-o", folder / "warm out")
 
 
+def worst_step_m(flight, folder, block_m=10):
+    """The largest change in the surface's median error from one block of ground to the next: a seam, by the truth."""
+    size = np.max([view.centre[:2] for view in flight.views], axis=0) // block_m
+    corners, within = np.mgrid[: size[0], : size[1]].transpose(1, 2, 0), np.mgrid[0:1:0.2, 0:1:0.2].reshape(2, -1).T
+    flat = block_m * (corners[:, :, None] + within).reshape(-1, 2)
+    true = on_map(flight, np.column_stack([flat, flight.terrain.height_at(flat)]))
+    errors = np.median((heights_at(folder, true) - true[:, 2]).reshape(*corners.shape[:2], -1), axis=2)
+    return round(float(max(np.nanmax(np.abs(np.diff(errors, axis=axis))) for axis in (0, 1))), 3)
+
+
 def long_flight(lines=16, per_line=25, short_lines=4):
     """GPS is off by a bias, and by noise of 1 m along each level axis and 0.5 m in height.
 
@@ -78,7 +90,7 @@ def long_flight(lines=16, per_line=25, short_lines=4):
         write_flight(flight, photos, range(short_lines * per_line, lines * per_line))
         whole = scenewright("survey", folder / "whole", photos, "-o", folder / "out")
         clusters = json.loads((folder / "whole/results/surveying/record.json").read_text())["clusters"]
-        errors = check_point_errors(flight, folder / "out")
+        errors, step = check_point_errors(flight, folder / "out"), worst_step_m(flight, folder / "out")
     level, height = np.hypot(*errors[:, :2].T), np.abs(errors[:, 2])
     return {
         "placed": whole.result["placed"],
@@ -92,6 +104,7 @@ def long_flight(lines=16, per_line=25, short_lines=4):
             run.result["frames"]: round(run.seconds / run.result["frames"], 3) for run in (short, whole)
         },
         "peak_gb": {run.result["frames"]: run.peak_gb for run in (short, whole)},
+        "worst_step_m": step,
         "seconds_per_cluster": [round(sum(each["seconds"].values()), 1) for each in clusters],
     }
 

@@ -1,5 +1,6 @@
 """What each frame and each cluster says about the map's quality."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +21,17 @@ _FAR_OFF = 0.01  # of an anchor's depth
 
 class _Table(QTreeWidget):
     def __init__(self, *headings: str) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True, textElideMode=Qt.TextElideMode.ElideMiddle)
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setHeaderLabels(headings)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.header().setResizeContentsPrecision(20)
 
-    def fill(self, rows: list[tuple[str, ...]]) -> list[QTreeWidgetItem]:
+    def fill(self, rows: Sequence[Sequence[str]]) -> list[QTreeWidgetItem]:
         items, scrolled = [QTreeWidgetItem(cells) for cells in rows], self.verticalScrollBar().value()
         for item in items:
             for cell in range(1, self.columnCount()):
@@ -81,7 +85,7 @@ class Evidence(QTabWidget):
             self.addTab(page, title)
         pages["Frames"].setStretch(0, 1)
         self._record, self._results, self._items = SurveyRecord(), Path(), dict[str, QTreeWidgetItem]()
-        self.frames.currentItemChanged.connect(lambda item, _: item and self.frame_chosen.emit(item.text(0)))
+        self.frames.currentItemChanged.connect(lambda item, _: self.frame_chosen.emit(item.text(0)) if item else None)
 
     def show_record(self, record: SurveyRecord, results: Path) -> None:
         self._record, self._results = record, results
