@@ -20,6 +20,7 @@ from scenewright.core.stages.splat_output import write_scene
 from scenewright.core.synthetic.event import CREW, Event
 from scenewright.core.synthetic.event_files import write_posed, write_video
 from scenewright.widgets.panels.export.dialog import ExportDialog
+from scenewright.widgets.state.filming import Footage
 from scenewright.widgets.state.playback import Playback
 from scenewright.widgets.state.speaker import Needle
 from tests.panels import wait_until
@@ -147,7 +148,7 @@ def test_a_project_shows_each_camera_once_and_its_video_in_step(qtbot, window, t
     assert exported.motion and exported.looks and exported.sky and not read_sound(tmp_path / "a.4d.h5")
 
 
-def test_the_soundtrack_is_the_first_camera_that_has_one_unless_one_is_named(tmp_path, crew):
+def test_the_soundtrack_is_the_first_camera_that_has_one_unless_one_is_named(window, tmp_path, crew):
     event, (first, second) = crew
     videos = [write_video(tmp_path, event, first, with_sound=False), write_video(tmp_path, event, second)]
     api.import_event(tmp_path / "project", videos)
@@ -159,6 +160,15 @@ def test_the_soundtrack_is_the_first_camera_that_has_one_unless_one_is_named(tmp
     for camera, cause in (first.name, "no sound"), ("cam9", "choose from"):
         with pytest.raises(InputError, match=cause):
             soundtrack(project, camera)
+
+    session, notices = window.session, []
+    session.noticed.connect(notices.append)
+    session.filming.footage = Footage(videos=[first.name, second.name])
+    session.document.open(project.path)
+    wait_until(lambda: session.speaker.camera == second.name)
+    window.player.timeline.sound.menu().actions()[0].trigger()
+    wait_until(lambda: notices)
+    assert "no sound" in notices[0] and session.speaker.camera == second.name
 
 
 def test_sound_runs_on_through_jitter_follows_a_jump_and_is_silent_outside_its_span():

@@ -50,7 +50,8 @@ def columns(records: Array, names: Sequence[str], dtype: Any = np.float32) -> Ar
     fields = records.dtype.names
     if fields and records.flags.c_contiguous and records.dtype == record_type(fields, dtype):
         # Much faster than field by field, which goes over the whole file for each.
-        return np.asarray(records).view(dtype).reshape(len(records), -1).take(list(map(fields.index, names)), axis=1)
+        rows: Array = np.asarray(records).view(dtype).reshape(len(records), -1)
+        return rows.take(list(map(fields.index, names)), axis=1)
     table: Array = np.ascontiguousarray(structured_to_unstructured(records[list(names)], dtype, copy=True))
     return table
 

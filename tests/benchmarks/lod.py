@@ -54,7 +54,8 @@ def open_and_fly(folder, started_s, seconds):
     for name, path in (("air", aerial_path), ("ground", ground_path)) if float(seconds) else ():
         viewport.navigator.go_to(path(Camera.from_fov(*SIZE, 50), 1)[0], np.zeros((1, 3)))
         viewport.moved()
-        next_frame(viewport, lambda frame: not frame.moving)
+        pose = viewport.view().cam_from_world
+        next_frame(viewport, lambda frame, pose=pose: not frame.moving and (frame.view.cam_from_world == pose).all())
         figures[f"{name}_fps"], samples = orbited(viewport, float(seconds))
         samples = [*samples[:: 1 + len(samples) // 4], (None, viewport.surface._pixels)]
         poses = [(frame.view if frame else viewport.view()).cam_from_world for frame, _ in samples]

@@ -70,9 +70,11 @@ class Speaker(QObject):
 
     def choose(self, camera: str) -> None:
         def take(found: tuple[str, Sound] | None) -> None:
-            if not found:
+            if found:
+                self._take(found)
+            else:
                 self.noticed.emit(f"{camera} has no sound, or its video has gone.")
-            self._take(found or (self.sound and (self.camera, self.sound)))
+                self.changed.emit()
 
         self.set_muted(False)
         if project := self._document.project:
@@ -144,4 +146,4 @@ def _file_sound(path: Path) -> tuple[str, Sound] | None:
     from scenewright.core.formats.splats.files import read_sound
 
     sound = read_sound(path)
-    return sound and (_IN_FILE, sound)
+    return (_IN_FILE, sound) if sound else None

@@ -95,8 +95,7 @@ def finite(splats: Splats) -> Array | slice:
         return slice(None)
     splats.logit_opacities[:] = splats.logit_opacities.clip(-MAX_LOG, MAX_LOG)
     splats.log_scales[:] = splats.log_scales.clip(-MAX_LOG)
-    kept: Array = (np.abs(splats.table) < _LARGEST).all(axis=1)
-    return kept
+    return np.asarray((np.abs(splats.table) < _LARGEST).all(axis=1))
 
 
 def write_splats(path: Path, scene: SplatScene, reporter: Reporter = SILENT) -> None:
