@@ -20,3 +20,9 @@ class Looks:
 
     def moved(self, similarity: Similarity) -> "Looks":
         return self
+
+
+def shares_of(look: float | None, count: int) -> list[tuple[int, float]]:
+    """The one or two of `count` looks that a position along them blends, each with its share."""
+    first, past = divmod(min(max(look or 0.0, 0.0), count - 1), 1)
+    return [(int(first), 1 - past), (int(first) + 1, past)] if past else [(int(first), 1.0)]

@@ -37,7 +37,7 @@ def write_scene(
     if scene.looks and look is None and suffix_of(out) != TREE:
         reporter.notice(f"{out.name} holds one look, {scene.looks.names[0]}; --look picks another.")
     if scene.motion and FRAME_NUMBER.search(out.name):
-        times_s, dome = scene.motion.times_s, _dome(scene)
+        times_s, dome = scene.motion.times_s, _dome(scene, look)
         return write_sequence(out, times_s, lambda frame: _flat(scene, times_s[frame], look, dome), reporter)
     if scene.motion and time_s is None:
         reporter.notice(f"{out.name} holds the first frame only; --time picks another, and a {MOVING} file holds all.")
@@ -46,7 +46,7 @@ def write_scene(
 
         write_tree(out, _still(scene, time_s, look), reporter)
     else:
-        write_splats(out, _flat(scene, time_s, look, _dome(scene)), reporter)
+        write_splats(out, _flat(scene, time_s, look, _dome(scene, look)), reporter)
     return [out]
 
 
@@ -80,7 +80,7 @@ def _check_moment(out: Path, scene: SplatScene, time_s: float | None, look: floa
             raise InputError(f"{out}: the look must be one of these, or a fraction between two: {listed}")
 
 
-def _dome(scene: SplatScene) -> Splats | None:
+def _dome(scene: SplatScene, look: float | None) -> Splats | None:
     if not scene.sky:
         return None
     from scenewright.core.rendering.sky import dome
@@ -88,7 +88,7 @@ def _dome(scene: SplatScene) -> Splats | None:
     centre = np.median(scene.splats.positions, axis=0)
     places = np.vstack([scene.splats.positions, *(view.centre for view in scene.views)])
     radius = _DOME_REACH * float(np.linalg.norm(places - centre, axis=1).max()) or 1.0
-    return dome(scene.sky, centre, radius, scene.splats.degree)
+    return dome(scene.sky.in_look(look), centre, radius, scene.splats.degree)
 
 
 def _still(scene: SplatScene, time_s: float | None, look: float | None) -> SplatScene:
@@ -99,7 +99,9 @@ def _still(scene: SplatScene, time_s: float | None, look: float | None) -> Splat
     from scenewright.core.rendering.posing import splats_at
 
     splats = splats_at(replace(scene, looks=None) if look is None else scene, time_s, look)
-    still = replace(scene, splats=splats, motion=None, looks=scene.looks if look is None else None)
+    still = replace(scene, splats=splats, motion=None)
+    if look is not None:
+        still = replace(still, looks=None, sky=scene.sky and scene.sky.in_look(look))
     return still.rows(splats.logit_opacities != ABSENT_LOGIT)
 
 

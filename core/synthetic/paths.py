@@ -31,6 +31,12 @@ def aerial_path(camera: Camera, count: int) -> list[View]:
     return _views(camera, "aerial", map(_flying, _AERIAL_START_DEG + np.linspace(0, 360, count, endpoint=False)))
 
 
+def high_path(camera: Camera, count: int) -> list[View]:
+    """An orbit that takes in the whole campus, from four times as far as the walk is from the hall."""
+    angles = _AERIAL_START_DEG + np.linspace(0, 360, count, endpoint=False)
+    return _views(camera, "high", (np.array([polar(80, angle, 105), polar(12, angle)]) for angle in angles))
+
+
 def _walking(angle_deg: float) -> Array:
     """The camera's centre and its target. Whole numbers of sways close the loop."""
     turn = np.radians(angle_deg)

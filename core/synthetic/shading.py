@@ -8,20 +8,14 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.kernels.jit import claimed, inlined, kernel, on_all_cores
 from scenewright.core.scene.camera import View
-from scenewright.core.synthetic.lighting import Lighting
+from scenewright.core.synthetic.lighting import Lighting, Vector
 from scenewright.core.synthetic.mesh import Mesh, face_normals
-from scenewright.core.synthetic.palette import HORIZON
 from scenewright.core.synthetic.raster import NO_FACE, rasterise
 from scenewright.core.synthetic.textures import NEUTRAL, Atlas
 
 _SAMPLES = 3  # odd, so that one sample gives the depth at the pixel's very centre
 _MAX_TAPS = 6
-_SUNLIGHT = (0.72, 0.60, 0.40)
-_SKYLIGHT = (0.58, 0.62, 0.72)
-_BOUNCE = (0.38, 0.32, 0.23)
 _HAZE_START_M, _HAZE_HALF_M = 55.0, 260.0
-
-Vector = tuple[float, float, float]
 
 # Everything about a face lies together, since faces are visited in no order.
 _NORMAL, _COLOUR, _PLANE, _U_AXIS, _V_AXIS, _OFFSET, _MATERIAL = 0, 3, 6, 9, 12, 15, 17
@@ -129,14 +123,15 @@ def _lit(lighting: Lighting, point: Vector, normal: Vector, colour: Vector) -> V
         sun = math.sqrt(sun) * _sunlit(lighting, _plus(point, 0.1, normal))
     sky = 0.22 + 0.78 * _sky_seen(lighting, _plus(point, lighting.cell_m, normal))
     bounce = (1 - normal[2]) * sky * 1.1 if normal[2] >= 0 else (1.1 + 0.6 * normal[2]) * sky
-    light = _plus(_plus(_plus((0.0, 0.0, 0.0), sun, _SUNLIGHT), sky, _SKYLIGHT), bounce, _BOUNCE)
+    day = lighting.daylight
+    light = _plus(_plus(_plus((0.0, 0.0, 0.0), sun, day.sun), sky, day.sky), bounce, day.bounce)
     # Haze grows with distance from the campus, not from the camera, so that every view agrees on it.
     far = max(math.sqrt(_dot(point, point)) - _HAZE_START_M, 0.0) / _HAZE_HALF_M
     clear = 1 / (1 + far * (0.7 + 0.3 * far))
     return (  # the root stands for gamma
-        colour[0] * math.sqrt(light[0]) * clear + HORIZON[0] * (1 - clear),
-        colour[1] * math.sqrt(light[1]) * clear + HORIZON[1] * (1 - clear),
-        colour[2] * math.sqrt(light[2]) * clear + HORIZON[2] * (1 - clear),
+        colour[0] * math.sqrt(light[0]) * clear + day.horizon[0] * (1 - clear),
+        colour[1] * math.sqrt(light[1]) * clear + day.horizon[1] * (1 - clear),
+        colour[2] * math.sqrt(light[2]) * clear + day.horizon[2] * (1 - clear),
     )
 
 

@@ -34,10 +34,19 @@ class SkyPart(LossPart):
 
     name = "sky"
 
-    def __init__(self, evidence: Mapping[str, SkyEvidence], up: Array, device: str, start: Sky | None = None) -> None:
-        """`start` is a finished scene's sky, which stays as it is."""
-        self._evidence, self._device, self._start = evidence, device, start
-        colours = [each.colour for each in evidence.values() if each.colour is not None]
+    def __init__(
+        self,
+        evidence: Mapping[str, SkyEvidence],
+        up: Array,
+        device: str,
+        start: Sky | None = None,
+        only: Set[str] | None = None,
+    ) -> None:
+        """`start` is a finished scene's sky, which stays as it is. `only` names the photos that it is the sky of."""
+        colours = [each.colour for name in sorted(only or evidence) if (each := evidence[name]).colour is not None]
+        # If few of them show any, it may be a sunset's or a night's, which the test by colour takes for buildings.
+        self._evidence = {} if only and len(colours) < len(only) / 2 else evidence
+        self._device, self._start = device, start
         self._usual = np.mean(colours, axis=0) if colours else np.full(3, 0.8)
         self._sky_from_world = start.sky_from_world if start else look_at(np.zeros(3), up, np.eye(3)[0])[:3, :3]
         self._weights = start.weights.copy() if start else _first_weights(self._usual)
@@ -45,9 +54,7 @@ class SkyPart(LossPart):
         self._leaf = self._calm = torch.zeros(0)
 
     def of_photos(self, names: Set[str], start: Sky | None) -> "SkyPart":
-        """Another sky, for only those photos."""
-        evidence = {name: each for name, each in self._evidence.items() if name in names}
-        return SkyPart(evidence, self._sky_from_world[2], self._device, start)
+        return SkyPart(self._evidence, self._sky_from_world[2], self._device, start, names)
 
     def finish(self, drawing: Drawing, shot: Shot) -> Tensor:
         rays = view_rays(shot.view, _ACROSS)

@@ -56,7 +56,7 @@ class SplatProgram:
         self._tables: dict[object, list[Any]] = {}
         self._blended = gloo.Texture2D((1, 1, 4), internalformat="rgba32f")
         self._panorama = gloo.Texture2D((1, 1, 3), interpolation="linear", wrapping=("repeat", "clamp_to_edge"))
-        self._sky: Sky | None = None
+        self._sky: tuple[Sky, float | None] | None = None
         self._order, self._count = gloo.VertexBuffer(np.zeros(1, np.float32), divisor=1), 0
         self._target = gloo.FrameBuffer(self._blended)
         self._screen["blended"], self._screen["panorama"] = self._blended, self._panorama
@@ -92,10 +92,10 @@ class SplatProgram:
         self._screen.draw("triangle_strip")
 
     def _aim_sky(self, view: View, sky: Sky | None) -> None:
-        if sky and sky is not self._sky:
+        if sky and (sky, view.look) != self._sky:
             self._panorama.resize(sky.panorama.shape, internalformat="rgb32f")
-            self._panorama.set_data(sky.panorama)
-            self._sky = sky
+            self._panorama.set_data(sky.in_look(view.look).panorama)
+            self._sky = sky, view.look
         camera, sky_from_world = view.camera, sky.sky_from_world if sky else np.eye(3)
         pixel_from_place = np.array([[camera.width, 0, 0], [0, -camera.height, camera.height], [0, 0, 1]])
         sky_from_place = sky_from_world @ view.rotation.T @ np.linalg.inv(camera.matrix) @ pixel_from_place

@@ -90,7 +90,8 @@ def write_setting(file: Any, kind: str, scene: SplatScene) -> None:
     if scene.views:
         write_views(file.create_group("views"), scene.views)
     if scene.sky:
-        write_compact_record(file.create_group("sky"), scene.sky, {"panorama": _SKY_STEP})
+        steps = dict.fromkeys(("panorama", "later_panoramas"), _SKY_STEP)
+        write_compact_record(file.create_group("sky"), scene.sky, steps)
 
 
 def read_setting(file: Any, splats: Splats) -> SplatScene:
@@ -102,6 +103,8 @@ def read_setting(file: Any, splats: Splats) -> SplatScene:
         shapes = sky.panorama.shape, sky.sky_from_world.shape
         if not height or shapes != ((height, 2 * height, 3), (3, 3)) or sky.panorama.dtype != np.float32:
             raise ValueError("its sky is not a panorama")
+        if len(later := sky.later_panoramas) and (later.shape[1:], later.dtype) != (shapes[0], np.float32):
+            raise ValueError("its looks' skies differ in size")
     views = read_views(file["views"]) if "views" in file else []
     for view in views:
         _check_view(view)

@@ -1,0 +1,78 @@
+"""How much brighter or warmer each photo shows the scene than the others do."""
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.linalg import lsqr
+from scipy.spatial import KDTree
+
+from scenewright.core.arrays import Array
+from scenewright.core.geometry.poses import unit
+from scenewright.core.training.sightings import sighted, thinned
+from scenewright.core.training.training_set import TrainingSet
+
+_THUMBNAIL_PX = 64
+_POINTS_PER_PHOTO, _MIN_SHARED = 200, 15
+_NEIGHBOUR_RANKS = [2, 3, 5, 9, 17, 33]  # the far ones keep small errors from adding up along a path
+_MIN_COSINE = 0.7
+_DAMPING = 0.3
+_BLACK = 8.0  # levels, added before the logarithm
+
+
+class LightMeter:
+    """Compares photos taken from about the same side, at the sparse points that both show."""
+
+    def __init__(self, data: TrainingSet, points: Array) -> None:
+        self._views, self._points = data.views, thinned(points)
+        self._thumbnails = np.array([_thumbnail(photo) for photo in data.photos])
+        self._seen, self._places = [], np.zeros((len(data.views), 6))
+        distances = np.ones(len(data.views))
+        for index, view in enumerate(data.views):
+            rows, depths = sighted(view, self._points)
+            self._seen.append(rows[:: 1 + len(rows) // _POINTS_PER_PHOTO])
+            distances[index] = np.median(depths) if len(rows) else 1.0
+            self._places[index] = *(view.centre + distances[index] * view.rotation[2]), *unit(view.rotation[2])
+        self._places[:, :3] /= np.median(distances)
+
+    def log_gains(self, groups: Array) -> Array:
+        """(photos, 3). Photos are compared only within their group, whose mean is zero."""
+        pairs, ratios = [], []
+        for members in (np.flatnonzero(groups == group) for group in np.unique(groups)):
+            ranks = [rank for rank in _NEIGHBOUR_RANKS if rank <= len(members)]
+            if not ranks:
+                continue
+            neighbours = members[KDTree(self._places[members]).query(self._places[members], ranks)[1]]
+            for index, others in zip(members, neighbours, strict=True):
+                points = self._points[self._seen[index]]
+                own = self._log_colours(index, points)
+                for other in others[self._places[others, 3:] @ self._places[index, 3:] > _MIN_COSINE]:
+                    differences = own - self._log_colours(other, points)
+                    if len(shared := differences[np.isfinite(differences[:, 0])]) >= _MIN_SHARED:
+                        pairs.append((index, other))
+                        ratios.append(np.sort(shared, axis=0)[len(shared) // 2])
+        if not pairs:
+            return np.zeros((len(groups), 3))
+        at = np.repeat(np.arange(len(pairs)), 2), np.ravel(pairs)
+        matrix = coo_array((np.tile([1.0, -1.0], len(pairs)), at), shape=(len(pairs), len(groups))).tocsr()
+        return np.column_stack([lsqr(matrix, channel, damp=_DAMPING)[0] for channel in np.transpose(ratios)])
+
+    def backdrops(self) -> Array:
+        """(photos, 3) from 0 to 1: the usual colour of each photo's upper third, which outdoors is the sky's."""
+        upper = self._thumbnails[:, : _THUMBNAIL_PX // 3, :, :3]
+        return np.asarray(np.median(upper.reshape(len(upper), -1, 3), axis=1) / 255)
+
+    def _log_colours(self, index: int, points: Array) -> Array:
+        """NaN where the photo does not show a point."""
+        view = self._views[index]
+        pixels, depths = view.project(points)
+        inside = view.contains(pixels, depths)
+        columns, rows = (
+            (pixels * inside[:, None] * _THUMBNAIL_PX / (view.camera.width, view.camera.height)).astype(int).T
+        )
+        rgba = self._thumbnails[index, rows, columns]
+        return np.where((inside & (rgba[:, 3] == 255))[:, None], np.log(rgba[:, :3] + _BLACK), np.nan)
+
+
+def _thumbnail(rgba: Array) -> Array:
+    coarse = cv2.resize(rgba, (4 * _THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_NEAREST)
+    return cv2.resize(coarse, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
