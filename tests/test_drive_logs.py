@@ -99,7 +99,7 @@ def test_motion_is_undone_and_only_the_moving_car_is_followed(log):
     assert np.median(np.abs(np.abs(kerb[:, 1]) - KERB_Y_M)) < 0.002
 
     (labelled,) = labelled_movers(drive)
-    (tracked,) = Sightings(log, Drive(drive.ego, drive.cameras, drive.lidars), range(99), print).movers
+    (tracked,) = Sightings(log, Drive(drive.ego, drive.cameras, drive.lidars), range(99)).movers
     for mover, tolerance_m in (labelled, 0.02), (tracked, 0.5):
         for time_s in 0.2, 0.5:
             true = SMALL.street.cars(time_s - 0.045)["moving0"]  # the drive's clock starts at its first pose
@@ -204,7 +204,7 @@ def test_kitti_agrees_with_its_development_kit(shared, tmp_path):
     assert (longitude, latitude) == pytest.approx((8.33975, 49.03086), abs=3e-5)
 
     drive = open_log(folder / KITTI, print).drive
-    sightings, view = Sightings(folder / KITTI, drive, range(22), print), model.views[32]
+    sightings, view = Sightings(folder / KITTI, drive, range(22)), model.views[32]
     pixels, depths = view.project(sightings.seen_by(view, drive.cameras[1].records[10].time_s)[0])
     rows, columns, expected = lidar_depths(view.name)
     table = np.full((375, 1242), np.nan)

@@ -22,12 +22,15 @@ _LANE_M, _GAP_SHARE = 0.15, 0.002
 _MAX_SIZE_M = (20.0, 4.0, 4.6)
 
 
-def labelled_movers(drive: Drive) -> list[Mover]:
+def labelled_movers(drive: Drive, span_s: tuple[float, float] = (-np.inf, np.inf)) -> list[Mover]:
     """Labels and poses jitter, so a box must get somewhere to count."""
     assert drive.boxes
     boxes, movers = drive.boxes, []
-    for track in np.unique(boxes.tracks):
-        rows = np.flatnonzero((boxes.tracks == track) & drive.ego.covers(boxes.times_s))
+    wanted = np.flatnonzero(
+        (boxes.times_s >= span_s[0]) & (boxes.times_s <= span_s[1]) & drive.ego.covers(boxes.times_s)
+    )
+    for track in np.unique(boxes.tracks[wanted]):
+        rows = wanted[boxes.tracks[wanted] == track]
         times_s, first = np.unique(boxes.times_s[rows], return_index=True)
         poses = drive.ego.at(times_s) @ boxes.ego_from_box[rows[first]]
         if len(times_s) > 1 and _travels(times_s, poses[:, :3, 3]):

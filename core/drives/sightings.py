@@ -1,7 +1,7 @@
 """What a drive's LiDAR and labels say about each of its photos."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Container
 from itertools import product
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from scenewright.core.scene.camera import View
 from scenewright.core.scene.drive import Drive, Mover
 
 STATIC = -1
+_STRETCH_FRAMES, _CONTEXT_FRAMES = 64, 10
 _MARGIN_M, _ABOVE_ROAD_M = 0.25, 0.12
 _BORROW_S = 0.5  # a photo whose frame has no sweep takes a neighbour's
 _NEAR_M = 0.5
@@ -25,21 +26,29 @@ _OUTLINE_MARGIN_M = np.array([0.4, 0.3, 0.4])
 _UNIT_BOX = np.array([each for each in product(np.linspace(-1, 1, 13), repeat=3) if np.sum(np.abs(each) == 1) >= 2])
 
 
-class Sightings:
-    """Made from the sweeps of the given keyframes and no others. Everything is in the drive's frame."""
+def stretch_of(frame: int) -> range:
+    """Sweeps are read a stretch of keyframes at a time, so that memory does not grow with the route."""
+    first = frame - frame % _STRETCH_FRAMES
+    return range(first, first + _STRETCH_FRAMES)
 
-    def __init__(self, folder: Path, drive: Drive, frames: Collection[int], notice: Callable[[str], None]) -> None:
-        self.scans, problems = list[Scan](), []
+
+class Sightings:
+    """For one stretch, in the drive's frame. It reads the sweeps of `usable` keyframes there and a little beyond."""
+
+    def __init__(self, folder: Path, drive: Drive, stretch: range, usable: Container[int] | None = None) -> None:
+        frames = range(stretch.start - _CONTEXT_FRAMES, stretch.stop + _CONTEXT_FRAMES)
+        self.stretch, self.scans, self.problems = stretch, list[Scan](), list[str]()
         for lidar in drive.lidars:
-            for record in (each for each in lidar.records if each.frame in frames):
-                try:
-                    self.scans.append(read_scan(folder, drive.ego, lidar, record))
-                except InputError as error:
-                    problems.append(str(error))
-        if problems:
-            notice(f"Going on without {len(problems):,} LiDAR sweep{'s' * (len(problems) > 1)}. {problems[0]}")
+            for record in lidar.records:
+                if record.frame in frames and (usable is None or record.frame in usable):
+                    try:
+                        self.scans.append(read_scan(folder, drive.ego, lidar, record))
+                    except InputError as error:
+                        self.problems.append(str(error))
         self.scans.sort(key=lambda scan: scan.time_s)
-        self.movers = labelled_movers(drive) if drive.boxes else tracked_movers(self.scans)
+        times_s = [each.time_s for camera in drive.cameras for each in camera.records if each.frame in frames]
+        span_s = min(times_s) - _BORROW_S, max(times_s) + _BORROW_S
+        self.movers = labelled_movers(drive, span_s) if drive.boxes else tracked_movers(self.scans)
         self._by_lidar: dict[str, list[Scan]] = defaultdict(list)
         for scan in self.scans:
             self._by_lidar[scan.lidar].append(scan)

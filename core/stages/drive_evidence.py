@@ -21,8 +21,8 @@ from scenewright.core.stages.drive_frames import PlacedDrive
 from scenewright.core.training.training_set import TrainingSet
 
 _SEED_RAD, _FINEST_SEED_M = 0.007, 0.05
-_MIN_MOVER_SEEDS, _MAX_MODELLED = 60, 200
-_MAX_DEPTH_POINTS = 16_000
+_MIN_MOVER_SEEDS, _MAX_MODELLED = 60, 40  # in a stretch
+_DEPTH_POINTS, _ALL_DEPTH_POINTS = (1000, 16_000), 8_000_000  # for a photo, at least and at most; and for all
 
 
 @dataclass
@@ -31,6 +31,7 @@ class DriveEvidence:
 
     sweeps: int = 0
     moving: int = 0
+    problems: set[str] = field(default_factory=set)
     seeds: list[Array] = field(default_factory=list)
     """Rows of a place and RGB bytes."""
     depths: dict[str, Array] = field(default_factory=dict)
@@ -46,8 +47,10 @@ class DriveEvidence:
             index: View(view.camera, logged.cam_from_world, view.name, logged.time_s)
             for index, view in enumerate(data.views)
             if (logged := drive.logged.get(view.name))
+            and drive.imported.photos[view.name][1].frame in sightings.stretch
         }
         frame, movers = drive.model_from_drive, sightings.movers
+        limit = int(np.clip(_ALL_DEPTH_POINTS / len(data.views), *_DEPTH_POINTS))
         seeds: dict[int, list[Array]] = {}
         seen: dict[int, tuple[Array, Array]] = {}
         for index, view, time_s in _timed(views):
@@ -60,7 +63,7 @@ class DriveEvidence:
                 places = places if owner == STATIC else applied(np.linalg.inv(movers[owner].pose_at(time_s)), places)
                 rows = np.column_stack([places, rgba[own, :3], depths[own]]).astype(np.float32)
                 seeds.setdefault(owner, []).append(_thinned(rows))
-            some = np.random.default_rng(index).permutation(np.flatnonzero(rgba[:, 3]))[:_MAX_DEPTH_POINTS]
+            some = np.random.default_rng(index).permutation(np.flatnonzero(rgba[:, 3]))[:limit]
             seen[index] = (frame.scale * view.to_cam(points[some])).astype(np.float32), owners[some].astype(np.int16)
 
         merged = {owner: _thinned(np.concatenate(rows))[:, :6] for owner, rows in seeds.items()}
@@ -79,7 +82,10 @@ class DriveEvidence:
             self.depths[view.name] = points_in_cam[np.isin(owners, [STATIC, *modelled])]
             if polygons := outlines(masked, view, time_s):
                 self.hidden[index] = polygons
-        self.sweeps, self.moving = self.sweeps + len(sightings.scans), self.moving + len(movers)
+        times_s = [time_s for _, _, time_s in _timed(views)]
+        self.moving += sum(min(times_s) <= np.median(mover.path.times_s) <= max(times_s) for mover in movers)
+        self.sweeps += sum(scan.frame in sightings.stretch for scan in sightings.scans)
+        self.problems.update(sightings.problems)
 
 
 def training_frames(drive: PlacedDrive, training: set[str], held_out: frozenset[str]) -> set[int]:

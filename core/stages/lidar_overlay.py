@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.drives.sightings import Sightings, outlines
+from scenewright.core.drives.sightings import Sightings, outlines, stretch_of
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import write_image
 from scenewright.core.progress import SILENT, Reporter
@@ -19,9 +19,8 @@ from scenewright.core.stages.drive_frames import logged_drives
 from scenewright.core.stages.frames import chosen_photos
 from scenewright.core.stages.loading import load_photo
 
-NEAR_M, FAR_M = 3.0, 60.0
+_NEAR_M, _FAR_M = 3.0, 60.0
 _LONGEST_PX, _PIXELS_PER_DOT = 1920, 700
-_STRETCH_FRAMES, _CONTEXT_FRAMES = 40, 12  # sweeps are read a stretch at a time, with some more to tell what moves
 
 
 @dataclass(frozen=True)
@@ -63,22 +62,17 @@ class LidarOverlay:
         """RGB bytes, without lens distortion. Points run from red when near to blue when far; movers are outlined."""
         imported, view = self._drives[name]
         record = imported.photos[name][1]
-        stretch = record.frame // _STRETCH_FRAMES
-        if not self._loaded or self._loaded[0] != (imported, stretch):
-            frames = range(
-                stretch * _STRETCH_FRAMES - _CONTEXT_FRAMES, (stretch + 1) * _STRETCH_FRAMES + _CONTEXT_FRAMES
-            )
-            sightings = Sightings(imported.folder(self._project), imported.drive, frames, self._notice)
-            self._loaded = (imported, stretch), sightings
-        sightings, lens = (
-            self._loaded[1],
-            view.camera.resized(*fitted_size(view.camera.width, view.camera.height, _LONGEST_PX)),
-        )
+        if not self._loaded or self._loaded[0] is not imported or record.frame not in self._loaded[1].stretch:
+            self._loaded = imported, Sightings(imported.folder(self._project), imported.drive, stretch_of(record.frame))
+            for problem in self._loaded[1].problems:
+                self._notice(problem)
+        sightings = self._loaded[1]
+        lens = view.camera.resized(*fitted_size(view.camera.width, view.camera.height, _LONGEST_PX))
         image = np.ascontiguousarray(undistort(load_photo(self._project, name, lens), lens)[..., :3])
         view = replace(view, camera=pinhole_for(lens))
         pixels, depths = view.project(sightings.seen_by(view, record.time_s)[0])
         nearness = np.zeros(image.shape[:2], np.uint8)
-        levels = np.interp(np.log(depths), np.log([NEAR_M, FAR_M]), [245, 20]).astype(np.uint8)
+        levels = np.interp(np.log(depths), np.log([_NEAR_M, _FAR_M]), [245, 20]).astype(np.uint8)
         np.maximum.at(nearness, tuple(pixels.astype(int).T[::-1]), levels)
         dot = max(1, round(max(image.shape) / _PIXELS_PER_DOT))
         dots = cv2.dilate(nearness, np.ones((dot, dot), np.uint8))

@@ -106,7 +106,9 @@ class SkyPart(LossPart):
         layers = weights.split([size for inputs, outputs in _LAYERS for size in (inputs * outputs, outputs)])
         for number, shape in enumerate(_LAYERS):
             values = torch.addmm(
-                layers[2 * number + 1], values.relu() if number else values, layers[2 * number].view(shape)
+                layers[2 * number + 1],
+                torch.nn.functional.silu(values) if number else values,
+                layers[2 * number].view(shape),
             )
         return values
 

@@ -132,6 +132,24 @@ def trained_on(project, options):
     return scene, job.backend.name, round(1000 * (time.perf_counter() - began) / trainer.steps, 1)
 
 
+def step_cost(warm_steps=400, steps=48):
+    """Milliseconds of CPU for a full-size step on street-rig, from the same splats: bare, with each part, with all."""
+    with scratch() as folder:
+        options = TrainingOptions(steps=warm_steps, max_splats=200_000, exclude=("*[26].jpg",))
+        job = plan_training(bare_project(folder / "street", STREET), options, SILENT)
+        start = first_checkpoint(job.model, job.data, job.budget, options.degree, job.parts, job.unseeded)
+        trainer = Trainer(job.backend, job.data, start, job.budget, options, job.parts)
+        trainer.run(SILENT, until=0.75)
+        grown, costs = trainer.checkpoint(), {}
+        for name, parts in {"bare": [], **{part.name: [part] for part in job.parts}, "all": job.parts}.items():
+            trainer = Trainer(job.backend, job.data, grown, job.budget, options, parts)
+            trainer.run(SILENT, until=0)  # warms up
+            began, first = time.process_time(), trainer.steps
+            trainer.run(SILENT, until=grown.progress + steps / warm_steps)
+            costs[name] = round(1000 * (time.process_time() - began) / (trainer.steps - first), 1)
+    return costs
+
+
 PARTS = "sky", "ground", "refine_rig", "depth", "traffic"
 ROWS = {"all": (), **{f"without_{part}": (part,) for part in PARTS}, "none": PARTS}
 
@@ -167,4 +185,5 @@ def run():
         "street_masked_only": masked,
         "left_to_right": left_to_right(),
         "ablation": ablation(),
+        "step_ms": step_cost(),
     }

@@ -9,6 +9,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.options import Use
 from scenewright.core.project.drives import drives_slot
 from scenewright.core.stages.training_plan import TrainingJob
+from scenewright.core.training.split import split_views
 
 if TYPE_CHECKING:
     from scenewright.core.stages.drive_evidence import DriveEvidence
@@ -26,29 +27,36 @@ def plan(job: TrainingJob) -> None:
 
 
 def _plan_drives(job: TrainingJob, drives: "list[PlacedDrive]") -> None:
-    from scenewright.core.drives.sightings import Sightings
+    from scenewright.core.drives.sightings import Sightings, stretch_of
     from scenewright.core.stages.drive_evidence import CutOut, DriveEvidence, flow_outlines, training_frames
 
     wanted = bool(job.scene.motion) if job.scene else job.options.traffic is not Use.OFF
     model_movers = wanted and len(drives) == 1  # several drives have several clocks
-    evidence, training = DriveEvidence(), {view.name for view in job.data.views}
-    for drive in job.reporter.track("Reading LiDAR", drives, len(drives)):
-        imported, frames = drive.imported, training_frames(drive, training, job.held_out)
-        sightings = Sightings(imported.folder(job.project), imported.drive, frames, job.reporter.notice)
-        evidence.add(drive, sightings, job.data, model_movers)
+    training = {view.name for view in split_views(job.model.views, job.options, job.project.excluded_names())[0]}
+    evidence = DriveEvidence()
+    for drive in drives:
+        imported, usable, before = drive.imported, training_frames(drive, training, job.held_out), evidence.sweeps
+        frames = sorted(imported.photos[view.name][1].frame for view in job.data.views if view.name in drive.logged)
+        stretches = list(dict.fromkeys(map(stretch_of, frames)))
+        for stretch in job.reporter.track("Reading LiDAR", stretches, len(stretches)):
+            sightings = Sightings(imported.folder(job.project), imported.drive, stretch, usable)
+            evidence.add(drive, sightings, job.data, model_movers)
         has_masks = any(record.mask for _, record in imported.photos.values())
-        if not (sightings.scans or imported.drive.boxes or has_masks):
+        if not (evidence.sweeps > before or imported.drive.boxes or has_masks):
             evidence.hidden |= flow_outlines(drive, job.data, job.reporter)
             job.reporter.notice("Traffic: there is no LiDAR, box or mask, so what moves is masked by optical flow.")
+    if evidence.problems:
+        job.reporter.notice(
+            f"LiDAR: going on without {len(evidence.problems):,} of the sweeps. {min(evidence.problems)}"
+        )
     job.data = replace(job.data, photos=CutOut(job.data.photos, evidence.hidden.get))
     if evidence.seeds and job.options.depth is not Use.OFF:
         _add_depth(job, evidence)
     if evidence.modelled and not job.scene:  # a finished scene's motion carries them
         _add_traffic(job, drives[0], evidence)
     if evidence.moving:
-        shown = f", and {len(evidence.modelled):,} shown again at their own times" * bool(evidence.modelled)
-        things = f"{evidence.moving:,} moving thing{'s' * (evidence.moving > 1)}"
-        job.reporter.notice(f"Traffic: {things} kept out of the street{shown}.")
+        shown = ", and shown only at the times when it was there" * bool(evidence.modelled)
+        job.reporter.notice(f"Traffic: what moves ({evidence.moving:,} found) is kept out of the street{shown}.")
 
 
 def _add_depth(job: TrainingJob, evidence: "DriveEvidence") -> None:

@@ -1,4 +1,4 @@
-"""Rigid-rig pose refinement: by default for drives whose poses are still the log's."""
+"""Rigid-rig pose refinement: by default for drives."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,8 @@ from scenewright.core.training.rig_refinement import RigRefinement
 
 def plan(job: TrainingJob) -> None:
     use = job.options.refine_rig
-    if use is Use.OFF or (use is Use.AUTO and not drives_slot(job.project).receipt()):
+    driven = drives_slot(job.project).receipt()
+    if not (driven if job.scene else use is Use.ON or (use is Use.AUTO and driven)):
         return
     from scenewright.core.stages.drive_frames import rig_layouts
 

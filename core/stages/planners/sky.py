@@ -1,5 +1,7 @@
 """The sky model: for drives, for projects with sky masks, and wherever the photos show blue sky."""
 
+from collections.abc import Iterable, Iterator, Mapping
+
 import numpy as np
 
 from scenewright.core.masking.sky import is_blue_sky, sky_evidence
@@ -26,15 +28,37 @@ def plan(job: TrainingJob) -> None:
         sample = [finder.evidence(index) for index in range(0, count, 1 + count // _SAMPLED_PHOTOS)]
         outdoors = finder.has_masks or drives_slot(job.project).receipt()
         shows = [each.sure.mean() > _MIN_OPEN_SHARE if outdoors else is_blue_sky(each) for each in sample]
-        if np.mean(shows) < (1e-9 if outdoors else _MIN_SHARE):
+        if not (any(shows) if outdoors else np.mean(shows) >= _MIN_SHARE):
             return
     from scenewright.core.training.sky import SkyPart
 
-    found = list(job.reporter.map("Finding the sky", finder.evidence, range(count)))
-    evidence = {view.name: each for view, each in zip(job.data.views, found, strict=True)}
+    names = [view.name for view in job.data.views]
+    evidence = _Packed(zip(names, job.reporter.map("Finding the sky", finder.evidence, range(count)), strict=True))
     job.parts.append(SkyPart(evidence, job.model.up, job.backend.device, start))
-    job.unseeded.append(lambda index: found[index].sure)
-    job.reporter.notice(f"Sky: seen in {sum(each.sure.any() for each in found):,} photos, and put behind the splats.")
+    job.unseeded.append(lambda index: evidence[names[index]].sure)
+    seen = sum(each.colour is not None for each in evidence.values())
+    job.reporter.notice(f"Sky: seen in {seen:,} photos, and put behind the splats.")
+
+
+class _Packed(Mapping[str, SkyEvidence]):
+    """At a bit a pixel, since a long route has very many photos."""
+
+    def __init__(self, named: Iterable[tuple[str, SkyEvidence]]) -> None:
+        self._stored = {
+            name: (np.packbits([each.sure, each.possible], axis=2), each.sure.shape[1], each.colour)
+            for name, each in named
+        }
+
+    def __getitem__(self, name: str) -> SkyEvidence:
+        bits, width, colour = self._stored[name]
+        sure, possible = np.unpackbits(bits, axis=2, count=width).view(bool)
+        return SkyEvidence(sure, possible, colour)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
 
 
 class _Finder:

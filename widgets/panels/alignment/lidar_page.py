@@ -31,6 +31,7 @@ class LidarPage(QWidget):
         self._made_from: object = None
         self.camera, self.frame, self.canvas = QComboBox(), QSlider(Qt.Orientation.Horizontal), _Canvas()
         self.place = label()
+        self.camera.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.frame.setToolTip("Keyframe (arrow keys)")
         self.camera.activated.connect(self._choose_camera)
         self.frame.valueChanged.connect(lambda frame: session.selection.select_photo(self._names[frame]))
