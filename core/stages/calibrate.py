@@ -65,7 +65,10 @@ def _unaligned(
         from scenewright.core.stages.event_solving import solve_event
 
         return solve_event(project, options, reporter)
-    return _publish(project, solving.solve(project, options, reporter, unchanged and not redo), reporter)
+    from scenewright.core.stages.publish import MATCHING_KEY
+
+    is_matched = bool(solved and (project.solved.path_of(solved) / MATCHING_KEY).exists())  # an event's frames are not
+    return _publish(project, solving.solve(project, options, reporter, unchanged and is_matched and not redo), reporter)
 
 
 def _publish(project: Project, solution: "Solution", reporter: Reporter) -> CalibrationSummary:
