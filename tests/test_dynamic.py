@@ -15,7 +15,6 @@ from scenewright.core.project.scene_files import read_checkpoint, write_checkpoi
 from scenewright.core.rendering.motion import ABSENT_LOGIT, carried
 from scenewright.core.scene.camera import Camera
 from scenewright.core.scene.tracks import DROPPED, KEPT
-from scenewright.core.stages.event import prepare_event
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_scene
 from scenewright.core.stages.tracks import load_tracks
@@ -45,7 +44,9 @@ def test_tracks_follow_the_true_surface(dance, sketch):
     true = dance.event.follow(view, tracks.pixels[born, 0, 1] * (192, 144), tracks.times_s).swapaxes(0, 1)
     errors = np.linalg.norm(tracks.points[born] - true, axis=2)[:, :3]
     assert np.isfinite(errors).sum() > 200
-    assert np.nanmedian(errors) < 0.02  # about a pixel
+    assert np.nanmedian(errors) < 0.04  # the depth that one pixel is worth, between cameras 30° apart
+    found, moved = (each[:, 2] - each[:, 0] for each in (tracks.points[born], true))
+    assert np.nanmedian(np.linalg.norm(found - moved, axis=1)) < 0.5 * np.nanmedian(np.linalg.norm(moved, axis=1))
     assert 0 < (tracks.states == DROPPED).sum() < 0.25 * (tracks.states == KEPT).sum()
     assert not tracks.states[:, -1, 2].any()
 
@@ -100,7 +101,6 @@ def test_a_project_keeps_its_tracks_and_never_reads_the_held_out_camera(tmp_path
     )
     import_inputs(project, [tmp_path / "event"])
     assert load_tracks(project) is None
-    prepare_event(project)  # like calibration, syncing looks at every camera
     for photo in (tmp_path / "event" / "images" / "cam3").iterdir():
         photo.write_bytes(b"unreadable")
     tasks = []

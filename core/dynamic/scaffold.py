@@ -12,7 +12,7 @@ from scenewright.core.scene.motion import BOUND_NODES
 NEIGHBOURS = 8
 _REACH = 3.0  # node spacings
 _ROUNDS = 4
-_STIFFNESS, _INERTIA, _TURN_INERTIA = 0.35, 0.01, 1.0
+_STIFFNESS, _INERTIA, _TURN_INERTIA = 0.35, 0.01, 2.0
 _OUTLIER = 0.4  # node spacings
 
 

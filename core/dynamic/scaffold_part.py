@@ -26,6 +26,9 @@ _BETA1, _BETA2 = 0.6, 0.95
 _DROPOUT = 0.2
 _STATIC_PULL = 0.1
 _BRISK_PASSES = 20
+# Adam would blow up the faint gradients of what is hidden behind a mover, and paint the mover on it. Those of positions
+# shrink as the units do, so the floor follows them.
+_FAINT_GRADIENT, _USUAL_DISTANCE = 3e-7, 30.0
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,8 @@ class ScaffoldPart(Carrier):
     def tune(self, adam: Adam, shot: Shot) -> Adam:
         """A run that passes over the views many times takes shorter steps, or it would only learn to fool them."""
         passes = shot.step / max(shot.progress, 1e-3) / len(self._cameras)
-        return adam._replace(rates=adam.rates * np.float32(min(1.0, (_BRISK_PASSES / max(passes, 1)) ** 0.5)))
+        rates = adam.rates * np.float32(min(1.0, (_BRISK_PASSES / max(passes, 1)) ** 0.5))
+        return adam._replace(rates=rates, epsilon=_FAINT_GRADIENT * min(1.0, _USUAL_DISTANCE / self._distance))
 
     def penalty(self, splats: Attributes, drawing: Drawing, shot: Shot) -> Tensor | None:
         if not self._moment:
