@@ -1,10 +1,20 @@
 """The main window: it arranges the workspaces' panels and holds no logic of theirs."""
 
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QSizePolicy, QSplitter, QStackedWidget, QWidget
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QMainWindow,
+    QMenu,
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QToolButton,
+    QWidget,
+)
 
 from scenewright.app.actions import Action, actions_of
 from scenewright.app.files import Files
@@ -17,6 +27,8 @@ from scenewright.widgets.common.theme import apply_theme, icon
 from scenewright.widgets.panels.welcome.page import WelcomePage
 from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.player import Player
+
+_TOOL_GAP_PX = 3
 
 
 class MainWindow(QMainWindow):
@@ -183,6 +195,17 @@ class MainWindow(QMainWindow):
     def _enable_actions(self) -> None:
         for action, item in self.commands.values():
             item.setEnabled(bool(action.enabled()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The workspaces give up their icons before the toolbar has to hide anything."""
+        for style in Qt.ToolButtonStyle.ToolButtonTextBesideIcon, Qt.ToolButtonStyle.ToolButtonTextOnly:
+            for tab in self._tabs.actions():
+                cast(QToolButton, self._toolbar.widgetForAction(tab)).setToolButtonStyle(style)
+            if (
+                sum(button.sizeHint().width() + _TOOL_GAP_PX for button in self._toolbar.findChildren(QToolButton))
+                < self.width()
+            ):
+                break
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
