@@ -134,7 +134,11 @@ def test_depth_kerbs_and_sky_are_learnt(trained):
     assert 8 < scores["kerb_of_15_cm"] < 22
     view = next(view for view in scene.views if view.name == "front/00008.jpg")
     photo, depth = CROOKED.street.render(CROOKED.shots()[48][0])
-    assert psnr(255 * sky_colours(scene.sky, view).transpose(1, 2, 0), photo, np.isinf(depth)) > 20
+    uncovered = Renderer(scene).render(view).alpha < 0.3
+    assert np.isinf(depth)[uncovered].mean() > 0.95
+    assert uncovered[np.isinf(depth)].mean() > 0.25
+    learnt, plain = 255 * sky_colours(scene.sky, view).transpose(1, 2, 0), 0 * photo + photo[uncovered].mean(axis=0)
+    assert psnr(learnt, photo, uncovered) > psnr(plain, photo, uncovered) + 3
 
 
 def test_a_car_shows_at_its_time_and_not_in_the_street(trained):

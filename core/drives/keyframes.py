@@ -62,7 +62,7 @@ def sub_routes(distances_m: Array, length_m: float | None) -> Array:
 
 def logged_views(drive: Drive) -> dict[Record, View]:
     """Each photo where the log puts it, named after its file."""
-    views = {}
+    views: dict[Record, View] = {}
     for stream in drive.cameras:
         poses = np.linalg.inv(drive.ego.at(_times(stream.records)) @ stream.ego_from_sensor)
         views |= {each: View(stream.camera, pose, each.file) for each, pose in zip(stream.records, poses, strict=True)}

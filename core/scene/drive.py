@@ -8,7 +8,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.geometry.trajectory import Trajectory, applied
 from scenewright.core.scene.camera import Camera
 
-OUTLASTS_S = 0.35
+_OUTLASTS_S = 0.35
 """A mover goes on for this long before its first sighting and after its last: a camera may see more than a LiDAR."""
 
 
@@ -69,6 +69,10 @@ class Drive:
     """That of the log's positions. If it is geographic, they are longitude, latitude and height, and rotations are
     relative to east, north and up. An imported drive is in its local frame instead, and has none."""
 
+    @property
+    def streams(self) -> list[CameraStream | LidarStream]:
+        return [*self.cameras, *self.lidars]
+
 
 @dataclass(frozen=True, eq=False)
 class Mover:
@@ -78,8 +82,12 @@ class Mover:
     """Of the box's centre, for as long as it was seen."""
     size: Array
 
+    @property
+    def span_s(self) -> tuple[float, float]:
+        return float(self.path.times_s[0] - _OUTLASTS_S), float(self.path.times_s[-1] + _OUTLASTS_S)
+
     def is_present(self, time_s: float) -> bool:
-        return bool(self.path.times_s[0] - OUTLASTS_S <= time_s <= self.path.times_s[-1] + OUTLASTS_S)
+        return self.span_s[0] <= time_s <= self.span_s[1]
 
     def pose_at(self, time_s: float) -> Array:
         pose: Array = self.path.at(np.array([time_s]))[0]
@@ -90,5 +98,4 @@ class Mover:
         if not self.is_present(time_s):
             return np.zeros(len(points), bool)
         in_box = applied(np.linalg.inv(self.pose_at(time_s)), points)
-        inside: Array = (np.abs(in_box) <= self.size / 2 + margin_m).all(axis=1)
-        return inside
+        return np.asarray((np.abs(in_box) <= self.size / 2 + margin_m).all(axis=1))

@@ -42,7 +42,7 @@ def open_log(path: Path, notice: Callable[[str], None], keyframe_m: float = KEYF
     times_s = keyframe_times(drive, keyframe_m)
     if not len(times_s):
         raise InputError(f"{path}: no photo was taken while there were poses; the sensors must share one clock")
-    for stream in (*drive.cameras, *drive.lidars):
+    for stream in drive.streams:
         covered = drive.ego.covers(np.array([record.time_s for record in stream.records], float))
         if not covered.all():
             first, count = stream.records[covered.argmin()].file, (~covered).sum()

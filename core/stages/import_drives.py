@@ -77,7 +77,7 @@ class DriveImport:
 def _with_photos(root: Path, log: OpenedLog, catalogue: Catalogue, reporter: Reporter) -> ImportedDrive:
     """Without the records whose files are missing or unreadable."""
     drive = log.drive
-    paths = {each.file: log.folder / each.file for stream in (*drive.cameras, *drive.lidars) for each in stream.records}
+    paths = {each.file: log.folder / each.file for stream in drive.streams for each in stream.records}
     present = {file for file, path in paths.items() if path.is_file()}
     catalogue.skip(f"{path}: is missing" for file, path in paths.items() if file not in present)
     files = [each.file for camera in drive.cameras for each in camera.records if each.file in present]

@@ -48,7 +48,7 @@ def rig_corrections(project: Path | str) -> RigCorrections:
 
 def corrections_between(project: Project, calibrated: list[View], trained: list[View]) -> RigCorrections:
     before, after = ({view.name: view.cam_from_world for view in views} for views in (calibrated, trained))
-    cameras, frames = [], []
+    cameras, frames = list[Correction](), list[Correction]()
     for layout in rig_layouts(project, calibrated):
         names = [name for name in layout.slots if name in after]
         if not all(np.array_equal(before[name], after[name]) for name in names):

@@ -50,10 +50,10 @@ class GroundPrior(LossPart):
         shown = shown[shot.step // _EVERY % (stride := 1 + len(shown) // _MAX_SPLATS) :: stride]
         patches = self._patches[shown]
         keys = cell_keys(view.to_cam(self._middles[patches])[:, ::2] * metres, _SLICE_M)
-        _, slices, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        _, slice_of, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         rows, slices, counts, normals, middles = (
             torch.as_tensor(each, device=drawing.alpha.device)
-            for each in (self._rows[shown], slices, counts, self._normals[patches], self._middles[patches])
+            for each in (self._rows[shown], slice_of, sizes, self._normals[patches], self._middles[patches])
         )
         positions, quaternions, log_scales, logits = (
             splats.stored(name).index_select(0, rows)
@@ -78,6 +78,6 @@ class GroundPrior(LossPart):
 
 
 def _in_own_axes(quaternions: Tensor, vectors: Tensor) -> Tensor:
-    scalar, axis = torch.nn.functional.normalize(quaternions, dim=1).split([1, 3], dim=1)
+    scalar, axis = torch.split(torch.nn.functional.normalize(quaternions, dim=1), [1, 3], dim=1)
     twice = 2 * torch.cross(vectors, axis, dim=1)
     return vectors + scalar * twice + torch.cross(twice, axis, dim=1)

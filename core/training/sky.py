@@ -103,7 +103,7 @@ class SkyPart(LossPart):
         rays = self._tensor(directions)
         phases, heights = rays @ self._tensor(_WAVE_VECTORS.T), self._tensor(np.sqrt(2 / _FREQUENCIES))
         values = torch.cat([rays, phases.sin() * heights, phases.cos() * heights], dim=1)
-        layers = weights.split([size for inputs, outputs in _LAYERS for size in (inputs * outputs, outputs)])
+        layers = torch.split(weights, [size for inputs, outputs in _LAYERS for size in (inputs * outputs, outputs)])
         for number, shape in enumerate(_LAYERS):
             values = torch.addmm(
                 layers[2 * number + 1],

@@ -11,7 +11,7 @@ from torch import Tensor
 from scenewright.core.arrays import Array
 from scenewright.core.geometry.rig_motion import motion_of
 from scenewright.core.geometry.trajectory import applied
-from scenewright.core.scene.drive import OUTLASTS_S, Mover
+from scenewright.core.scene.drive import Mover
 from scenewright.core.scene.motion import BOUND_NODES, Motion, spline_taps
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import LOG_SCALE, LOGIT_OPACITY, Splats
@@ -37,11 +37,13 @@ class Traffic(LossPart):
         """`seeds` are rows of a place in the mover's box and RGB bytes. `span_s` is that of all the views."""
         self._movers, self._span_s, self._metre, self._device = movers, span_s, metre, device
         self._seeds = [
-            np.column_stack([applied(m.path.poses[0], s[:, :3]), s[:, 3:]]) for m, s in zip(movers, seeds, strict=True)
+            np.column_stack([applied(mover.path.poses[0], own[:, :3]), own[:, 3:]])
+            for mover, own in zip(movers, seeds, strict=True)
         ]
-        knots = max(int((np.ptp(mover.path.times_s) + 2 * OUTLASTS_S) / _KNOT_S) + 3 for mover in movers)
+        knots = max(int(np.ptp(mover.span_s) / _KNOT_S) + 3 for mover in movers)
         self._knots, self._squares = np.zeros((len(movers), knots, 6)), np.zeros((len(movers), 6))
         self._nudges: dict[int, Tensor] = {}
+        self._hiding: tuple[tuple[int, ...] | None, Tensor]
         self._own(np.zeros(0, int))
 
     def seed(self, splats: Splats) -> Splats:
@@ -69,11 +71,10 @@ class Traffic(LossPart):
             return
         rows = torch.cat([self._rows[number] for number in shown])
         counts = [len(self._rows[number]) for number in shown]
-        resting = zip(
-            *(splats[name].index_select(0, rows).split(counts) for name in ("positions", "quaternions")), strict=True
-        )  # type: ignore[arg-type]
+        at_rest = torch.split(splats["positions"].index_select(0, rows), counts)
+        turned = torch.split(splats["quaternions"].index_select(0, rows), counts)
         positions, quaternions = [], []
-        for number, (places, turns) in zip(shown, resting, strict=True):
+        for number, places, turns in zip(shown, at_rest, turned, strict=True):
             rest, now = self._movers[number].path.poses[0], self._pose_at(number, time_s)
             nudge = self._nudges[number] = torch.zeros(6, device=self._device, requires_grad=True)
             in_box = (places - self._tensor(rest[:3, 3])) @ self._tensor(rest[:3, :3])
@@ -116,7 +117,7 @@ class Traffic(LossPart):
     def attach(self, scene: SplatScene) -> SplatScene:
         """The first frame is empty, so a view without a time, or an export, shows only the street."""
         times_s = np.arange(self._span_s[0] - 2 * _FRAME_S, self._span_s[1] + _FRAME_S, _FRAME_S)
-        spans = np.searchsorted(times_s, [m.path.times_s[[0, -1]] + (-OUTLASTS_S, OUTLASTS_S) for m in self._movers])
+        spans = np.searchsorted(times_s, [mover.span_s for mover in self._movers])
         life = min(len(times_s), int(np.ptp(spans, axis=1).max()) + 2)
         first_frames = (spans[:, 0] - 1).clip(0, len(times_s) - life)
         frames = first_frames[:, None] + np.arange(life)
@@ -131,7 +132,10 @@ class Traffic(LossPart):
         motion = Motion(
             times_s,
             first_frames.astype(np.int32),
-            *(each.astype(np.float32) for each in (rests[:, :3, 3], poses[..., :3, 3], rotations, presence)),
+            anchors=rests[:, :3, 3].astype(np.float32),
+            positions=poses[..., :3, 3].astype(np.float32),
+            rotations=rotations.astype(np.float32),
+            presence=presence.astype(np.float32),
             edges=np.zeros((0, 2), np.int32),
             moving=moving,
             bindings=np.repeat(self._owners[moving, None], BOUND_NODES, axis=1).astype(np.int32),
@@ -144,7 +148,7 @@ class Traffic(LossPart):
         self._rows = [
             torch.as_tensor(np.flatnonzero(owners == n), device=self._device) for n in range(len(self._movers))
         ]
-        self._hiding: tuple[tuple[int, ...] | None, Tensor] = None, torch.zeros(0)
+        self._hiding = None, torch.zeros(0)
 
     def _is_shown(self, number: int, shot: Shot) -> bool:
         mover, view = self._movers[number], shot.view
@@ -153,7 +157,7 @@ class Traffic(LossPart):
         return bool(view.to_cam(mover.pose_at(view.time_s)[:3, 3])[2] > -np.linalg.norm(mover.size) / 2)
 
     def _taps(self, number: int, time_s: float) -> tuple[Array, Array]:
-        count, since_s = self._knots.shape[1], time_s - self._movers[number].path.times_s[0] + OUTLASTS_S
+        count, since_s = self._knots.shape[1], time_s - self._movers[number].span_s[0]
         knots, weights, _ = spline_taps(np.array([since_s / _KNOT_S]).clip(0, count - 1), count)
         return knots[0], weights[0]
 

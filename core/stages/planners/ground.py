@@ -30,7 +30,8 @@ def plan(job: TrainingJob) -> None:
     if not metres or not (terrain := Terrain.under(points[near] * metres)):
         job.reporter.notice("Ground: the points show no smooth ground, so none is held flat.")
         return
-    job.parts.append(GroundPrior(terrain, Similarity(metres, frame.rotation), job.scene and job.scene.splats))
+    splats = job.scene.splats if job.scene else None
+    job.parts.append(GroundPrior(terrain, Similarity(metres, frame.rotation), splats))
     job.reporter.notice(f"Ground: {terrain.smooth.mean():.0%} of it is smooth, and is held flat; kerbs are left free.")
 
 

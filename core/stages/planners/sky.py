@@ -19,7 +19,7 @@ _MAX_POINTS, _MASK_PX = 20_000, 320
 
 
 def plan(job: TrainingJob) -> None:
-    start, count = job.scene and job.scene.sky, len(job.data.views)
+    start, count = job.scene.sky if job.scene else None, len(job.data.views)
     unwanted = job.options.sky is Use.OFF or (job.options.sky is Use.AUTO and job.options.dynamic)
     if not start and (unwanted or job.scene):
         return
