@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from scenewright.core.dynamic.features import sparse_matches
 from scenewright.core.dynamic.generations import Methods, sketched
 from scenewright.core.dynamic.streams import Stream
 from scenewright.core.errors import InputError
@@ -22,6 +23,7 @@ from scenewright.core.stages.train import train
 from scenewright.core.synthetic.event import CREW, Event
 from scenewright.core.synthetic.event_files import write_posed
 from tests.dancing import NO_POINTS, Dance
+from tests.flights import tiny_depth_anything
 
 SMALL = [replace(operator, camera=Camera.from_fov(192, 144, 38), frames=6) for operator in CREW]
 
@@ -116,3 +118,24 @@ def test_a_project_keeps_its_tracks_and_never_reads_the_held_out_camera(tmp_path
     )
     with pytest.raises(InputError, match="cannot load the tracker"):
         train(project, replace(options, tracker_model=str(tmp_path)))
+
+
+def test_one_camera_trains_with_relief_from_a_depth_model(tmp_path):
+    pytest.importorskip("transformers")
+    write_posed(tmp_path / "event", Event(5), [replace(SMALL[1], restlessness=0)])
+    import_inputs(project := tmp_path / "project", [tmp_path / "event"])
+    reliefs = []
+    for model in (None, str(tiny_depth_anything(tmp_path / "model"))):
+        train(project, TrainingOptions(steps=2, dynamic=True, depth_model=model, device=Device.CPU))
+        scene = load_scene(project)
+        reliefs.append(np.log(scene.views[0].project(scene.motion.anchors)[1]).std())
+    assert reliefs[0] < 1e-3 < reliefs[1]
+
+
+def test_another_matchers_pairs_must_lie_on_movers_and_on_their_epipolar_lines(dance):
+    frames = [stream.frame(0) for stream in dance.streams[:2]]
+    true = np.vstack([dance.event.points(0.0)[::50], [[1.2, 0.5, 0]]])
+    pairs = np.hstack([frame.view.project(true)[0] for frame in frames])
+    points, _ = sparse_matches(frames, 1.0, lambda *_: np.vstack([pairs, pairs + np.array([0, 0, 0, 6])]))
+    assert 0.9 * len(true) < len(points) < len(true)
+    assert np.linalg.norm(points[:, None] - true[:-1], axis=2).min(axis=1).max() < 1e-6

@@ -47,15 +47,12 @@ class Carrier(LossPart):
         time_s = shot.view.time_s
         self._moment = moment = self._moment_at(0.0 if time_s is None else self._motion.frame_at(time_s))
         hidden = splats["logit_opacities"].index_fill(0, self.rows, ABSENT_LOGIT)
-        present = slice(*np.searchsorted(self._leaders, [moment.nodes.start, moment.nodes.stop]) if moment else (0, 0))
-        if not moment or present.start == present.stop:
+        span = np.array([moment.nodes.start, moment.nodes.stop] if moment else [0, 0], self._leaders.dtype)
+        own = slice(*np.searchsorted(self._leaders, span))
+        if not moment or own.start == own.stop:
             splats["logit_opacities"] = hidden
             return
-        rows, bindings, weights = (
-            self.rows[present],
-            self._bindings[present] - moment.nodes.start,
-            self._weights[present],
-        )
+        rows, bindings, weights = self.rows[own], self._bindings[own] - moment.nodes.start, self._weights[own]
         nodes = dual_quaternions(self._anchors[:, moment.nodes], moment.positions, moment.rotations)
         at_rest = [splats[name].index_select(0, rows).T.contiguous() for name in ("positions", "quaternions")]
         positions, quaternions = skinned(at_rest[0], at_rest[1], nodes, bindings, weights)
@@ -63,9 +60,8 @@ class Carrier(LossPart):
         odds_against = torch.exp(-splats["logit_opacities"].index_select(0, rows))
         splats["positions"] = splats["positions"].index_copy(0, rows, positions.T)
         splats["quaternions"] = splats["quaternions"].index_copy(0, rows, quaternions.T)
-        splats["logit_opacities"] = hidden.index_copy(
-            0, rows, torch.log((presence + 1e-9) / (1 - presence + odds_against))
-        )
+        faded = torch.log((presence + 1e-9) / (1 - presence + odds_against))
+        splats["logit_opacities"] = hidden.index_copy(0, rows, faded)
 
     def follow(self, parents: Array, geometry: Array) -> None:
         self._motion = self._motion.rows(parents)
@@ -113,6 +109,6 @@ class Carrier(LossPart):
         own = slice(shown[0], shown[-1] + 1)
         nodes, (smooth, nearness) = slice(start + own.start, start + own.stop), self._tensor(shares[..., own])
         paths = self._paths[..., nodes].clone().requires_grad_()
-        positions, rotations = (paths * smooth).sum(1).split([3, 4])
+        positions, rotations = (paths * smooth).sum(1).split_with_sizes([3, 4])
         rotations = rotations * rotations.square().sum(0).rsqrt()
         return Moment(nodes, paths, nearness, self._tensor(presence[own]), positions, rotations)

@@ -60,7 +60,8 @@ def _nearest_along_lines(
     distances[sampson_px(one.view, other.view, own[0][:, None], theirs[0][None]) > 4 * limit_px] = np.inf
     best, (least, next_least) = distances.argmin(axis=1), np.partition(distances, 1, axis=1)[:, :2].T
     mutual = distances.argmin(axis=0)[best] == np.arange(len(best))
-    return np.hstack([own[0], theirs[0][best]])[mutual & (least < np.minimum(_MAX_DISTANCE, _MAX_RATIO * next_least))]
+    clear = mutual & (least < np.minimum(_MAX_DISTANCE, _MAX_RATIO * next_least))
+    return np.hstack([own[0][clear], theirs[0][best[clear]]])
 
 
 def _on_movers(frame: Frame, pixels: Array) -> Array:

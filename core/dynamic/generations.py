@@ -180,7 +180,7 @@ class _Breeder:
             chosen = np.flatnonzero(np.isfinite(starts[camera][:, 0]))
             filmed = {age: frame.image for age, frames in enumerate(window) if (frame := frames[camera])}
             if len(chosen):
-                where = np.ix_(chosen, list(filmed), [camera])
+                where = np.ix_(chosen, np.array(list(filmed)), np.array([camera]))
                 found = self._methods.tracker(list(filmed.values()), list(filmed).index(key), starts[camera][chosen])
                 pixels[where], seen[where] = (each[:, :, None] for each in found)
 

@@ -71,7 +71,7 @@ def _supported(sheet: Sheet, sheets: list[Sheet]) -> Sheet:
     _, patches, statistics, _ = cv2.connectedComponentsWithStats(unbroken.astype(np.uint8), connectivity=4)
     areas = statistics[:, cv2.CC_STAT_AREA]
     kept = (np.bincount(patches.ravel(), confirmed.ravel()) > _MIN_CONFIRMED * areas) | (areas > _LARGE * known.size)
-    return replace(sheet, depth=sheet.depth * (confirmed | kept[patches] & unbroken))
+    return replace(sheet, depth=sheet.depth * (confirmed | np.take(kept, patches.astype(int)) & unbroken))
 
 
 def standing_depth(frame: Frame, static_points: Array) -> Array:

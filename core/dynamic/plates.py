@@ -42,7 +42,7 @@ def plate_of(stream: Stream, index: int, distance: float) -> Sheet:
     still = np.array([shrunk(frame.still, 2) for frame in frames])
     ranked = np.sort(np.where(still[..., None], [frame.image for frame in frames], np.uint8(255)), axis=0)
     image = np.take_along_axis(ranked, still.sum(axis=0)[None, ..., None] // 2, axis=0)[0].astype(np.float32)
-    region = still.any(axis=0)
+    region = still.sum(axis=0) > 0
     return Sheet(frames[0].view, filled(image, region), region, region & False, np.zeros(region.shape, np.float32))
 
 

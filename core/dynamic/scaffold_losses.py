@@ -22,7 +22,7 @@ def track_error(positions: Tensor, targets: Tensor, slack: Tensor) -> Tensor:
 
 def strain(anchors: Tensor, positions: Tensor, rotations: Tensor, edges: Tensor) -> Tensor:
     """Per edge (2, E): how far one end is from where the other's transform would take it. Edges may tear."""
-    own, turn = torch.cat([positions, rotations]).index_select(1, edges[0]).split([3, 4])
+    own, turn = torch.cat([positions, rotations]).index_select(1, edges[0]).split_with_sizes([3, 4])
     rest = anchors.index_select(1, edges[1]) - anchors.index_select(1, edges[0])
     return torch.log1p(_length(positions.index_select(1, edges[1]) - own - rotated(turn, rest)))
 

@@ -116,7 +116,7 @@ class ScaffoldPart(Carrier):
     def _node_loss(self, moment: Moment, view: View) -> Tensor:
         guides, nodes, near = self._sketch.guides, moment.nodes, moment.nearness
         spacings, targets = self._tensor(guides.spacings[nodes]), self._tensor(guides.targets[nodes].T)
-        positions, rotations = moment.paths.split([3, 4])
+        positions, rotations = moment.paths.split_with_sizes([3, 4])
         positions, tracked = positions / spacings, near * targets[0].isfinite()
         misses = track_error(positions, targets.nan_to_num() / spacings, self._tensor(guides.slack[nodes].T))
         edges = self._motion.edges[self._first_edges[nodes.start] : self._first_edges[nodes.stop]]

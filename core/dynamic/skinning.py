@@ -10,14 +10,14 @@ def cross(a: Tensor, b: Tensor) -> Tensor:
 
 
 def rotated(unit_quaternions: Tensor, vectors: Tensor) -> Tensor:
-    scalar, axis = unit_quaternions.split([1, 3])
+    scalar, axis = unit_quaternions.split_with_sizes([1, 3])
     twice = 2 * cross(axis, vectors)
     return vectors + scalar * twice + cross(axis, twice)
 
 
 def dual_quaternions(anchors: Tensor, positions: Tensor, rotations: Tensor) -> Tensor:
     """(8, M), of the nodes' transforms."""
-    (scalar, axis), shift = rotations.split([1, 3]), positions - anchors
+    (scalar, axis), shift = rotations.split_with_sizes([1, 3]), positions - anchors
     dual = torch.cat([-(shift * axis).sum(0, keepdim=True), scalar * shift + cross(positions + anchors, axis)])
     return torch.cat([rotations, 0.5 * dual])
 
@@ -30,9 +30,9 @@ def skinned(
     with torch.no_grad():
         signed = weights.T * (gathered[:4] * gathered[:4, :1]).sum(0).sign()
     blend = (gathered * signed).sum(1)
-    scalar, axis, dual_scalar, dual_axis = (blend * blend[:4].square().sum(0).rsqrt()).split([1, 3, 1, 3])
+    scalar, axis, dual_scalar, dual_axis = (blend * blend[:4].square().sum(0).rsqrt()).split_with_sizes([1, 3, 1, 3])
     lever = cross(axis, positions) + dual_axis
-    own_scalar, own_axis = quaternions.split([1, 3])
+    own_scalar, own_axis = quaternions.split_with_sizes([1, 3])
     turned = [
         scalar * own_scalar - (axis * own_axis).sum(0),
         scalar * own_axis + own_scalar * axis + cross(axis, own_axis),

@@ -33,7 +33,7 @@ def moving_geometry(splats: Splats, motion: Motion, time_s: float) -> Array:
 def _dual_parts(anchors: Array, positions: Array, rotations: Array) -> Array:
     """Half of `position * rotation - rotation * anchor`, as quaternions."""
     scalar, axis, shift = rotations[:, :1], rotations[:, 1:], positions - anchors
-    return 0.5 * np.column_stack([-(shift * axis).sum(axis=1), scalar * shift + np.cross(positions + anchors, axis)])
+    return np.column_stack([-(shift * axis).sum(axis=1), scalar * shift + np.cross(positions + anchors, axis)]) / 2
 
 
 @kernel
