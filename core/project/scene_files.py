@@ -152,7 +152,7 @@ def join_splat_scenes(folders: list[Path], table: Path) -> SplatScene:
             scene = read_splat_scene(folder)
             count += len(scene.splats)
             features += [scene.looks.features] if scene.looks else []
-            stream.write(scene.splats.table)
+            stream.write(scene.splats.table.data)
     looks = scene.looks and replace(scene.looks, features=np.concatenate(features))
     return replace(scene, splats=Splats(_mapped(table, (count, scene.splats.table.shape[1]))), looks=looks)
 

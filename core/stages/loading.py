@@ -45,11 +45,11 @@ def load_scene(source: Path | str, *, clean: bool = True) -> SplatScene:
     if source.is_file() or is_splat_source(source):
         return read_splats(source)
     project = Project.open(source)
-    if not project.trained.receipt():
+    if not (folder := current_scene_folder(project)):
         raise InputError(f"{source}: has no splats yet; run `scenewright train` first")
     if splats_may_leak(project):
         raise InputError(f"{source}: its splats are out of date and may show what is now blurred; train again")
-    scene = read_splat_scene(current_scene_folder(project))
+    scene = read_splat_scene(folder)
     if project.splats_fit_calibration():
         scene = replace(scene, model=project.training_options().model)
     else:

@@ -41,9 +41,9 @@ def run_training(project: Project, options: TrainingOptions, redo: bool, reporte
         scene, steps = trained(job, folder / "checkpoint.h5")
 
     held_out = [view for view in scene.views if view.name in scene.held_out]
-    scores = _scores(project, Renderer(scene, backend == "gsplat"), held_out, reporter)
+    psnr, ssim = _scores(project, Renderer(scene, backend == "gsplat"), held_out, reporter)
     counts = len(groups), len(scene.splats), steps, len(held_out)
-    summary = TrainingSummary(backend, calibration_folder(project).name, *counts, *scores, parts)
+    summary = TrainingSummary(backend, calibration_folder(project).name, *counts, psnr, ssim, parts)
     with project.trained.publishing(inputs, options, summary) as result:
         write_splat_scene(result, scene)
     shutil.rmtree(folder.parent, ignore_errors=True)
