@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsFloat
 
 import numpy as np
 
@@ -67,10 +67,10 @@ class Trainer:
         self.steps, self.progress, self._losses = start.step, start.progress, list(start.losses)
         self._splat_count = len(start.optimiser.values)
         self._round, self._round_step = densify_round(start.progress), start.step
-        self._recent_losses: list[float] = []
+        self._recent_losses: list[SupportsFloat] = []
         self._order: list[int] = []
         self._scale = self._room = 0.0
-        self._prepared: dict[int, object] = {}
+        self._prepared: dict[tuple[int, int], object] = {}
         self._is_warm = False
 
     def run(
@@ -155,12 +155,12 @@ class Trainer:
         view = replace(view, camera=view.camera.scaled(scale), cam_from_world=self._poses[index])
         for part in self._parts:
             view = part.place(view)
-        if index in self._prepared:
-            return view, self._prepared[index]
+        if (key := (index, view.camera.width)) in self._prepared:  # a part may have shrunk it
+            return view, self._prepared[key]
         rgba = self._data.photo_for(index, view.camera)
         photo, self._room = self._backend.prepare(rgba), self._room - rgba.nbytes
         if self._room >= 0:  # views come in random order, so evicting would gain nothing
-            self._prepared[index] = photo
+            self._prepared[key] = photo
         return view, photo
 
     def _next_index(self) -> int:
@@ -196,7 +196,7 @@ class Trainer:
 
     def _sample_loss(self, elapsed_s: float, reporter: Reporter) -> None:
         if self.progress * _LOSS_SAMPLES >= len(self._losses) + 1:
-            self._losses.append((elapsed_s, float(np.mean(self._recent_losses))))
+            self._losses.append((elapsed_s, float(np.mean([*map(float, self._recent_losses)]))))
             self._recent_losses.clear()
             reporter.emit(LossSample(*self._losses[-1]))
 
