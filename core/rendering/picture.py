@@ -33,7 +33,9 @@ class Picture:
     @property
     def rgb(self) -> Array:
         """(H, W, 3) bytes."""
-        return np.ascontiguousarray((self.planes[:3].clip(0, 1) * 255 + 0.5).astype(np.uint8).transpose(1, 2, 0))
+        import cv2  # the window reads this module's constants before it is up
+
+        return cv2.merge([cv2.convertScaleAbs(np.maximum(plane, 0), alpha=255) for plane in self.planes[:3]])
 
     @property
     def alpha(self) -> Array:

@@ -43,7 +43,9 @@ class CpuBackend:
     def prepare(self, rgba: Array) -> PlanarPhoto:
         return PlanarPhoto.of(rgba)
 
-    def step(self, view: View, photo: object, adam: Adam, steering: "Steering | None" = None) -> StepResult:
+    def step(
+        self, view: View, photo: object, adam: Adam, steering: "Steering | None" = None, for_pose: bool = True
+    ) -> StepResult:
         if steering:
             from scenewright.core.training.cpu_steering import SteeredStep
 
