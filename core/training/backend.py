@@ -1,6 +1,6 @@
 """What the trainer asks of the device that holds the splats."""
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, SupportsFloat
 
 import numpy as np
 
@@ -29,7 +29,8 @@ class Adam(NamedTuple):
 
 
 class StepResult(NamedTuple):
-    loss: float
+    loss: SupportsFloat
+    """Reading it may wait for a GPU."""
     d_pose: Array
     """Gradient for a small turn (3) and shift (3) of the world in the camera's frame."""
 
@@ -53,8 +54,13 @@ class Backend(Protocol):
     def prepare(self, rgba: Array) -> object:
         """Put a photo (H, W, 4), whose alpha is the weight, in the form that `step` takes."""
 
-    def step(self, view: View, photo: object, adam: Adam, steering: "Steering | None" = None) -> StepResult:
-        """Render, compare with the photo and update. The loss that it returns leaves out the parts' penalties."""
+    def step(
+        self, view: View, photo: object, adam: Adam, steering: "Steering | None" = None, for_pose: bool = True
+    ) -> StepResult:
+        """Render, compare with the photo and update. The loss that it returns leaves out the parts' penalties.
+
+        Without `for_pose`, the pose's gradient may be left at zero.
+        """
 
     def take_statistics(self) -> Array:
         """Per splat, since the last call: the summed pull of the pixels on its centre, and the steps that saw it."""
