@@ -17,6 +17,7 @@ from scenewright.core.project.privacy import Privacy
 from scenewright.core.project.project import Project
 from scenewright.core.project.rounds import VERDICTS, Rounds, Stroke, Verdict
 from scenewright.core.rendering.picture import Picture
+from scenewright.core.repair import retraining
 from scenewright.core.repair.difix import Difix
 from scenewright.core.repair.effort import Effort
 from scenewright.core.repair.evidence import CHANNELS, GAIN, Pair
@@ -26,11 +27,14 @@ from scenewright.core.repair.repairer import Repair, Request, repaired
 from scenewright.core.repair.witnesses import Witnesses, sampled
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.camera_path import Key
+from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_scene
 from scenewright.core.stages.repair import list_rounds, repair, use_round
 from scenewright.core.stages.studio import Studio
 from scenewright.core.stages.train import train
 from scenewright.core.synthetic.campus import UP, Campus
+from scenewright.core.synthetic.event import CREW, Event
+from scenewright.core.synthetic.event_files import write_posed
 from scenewright.core.synthetic.paths import ground_path
 from tests.repairable import repairable, trained_for_repair  # noqa: F401
 
@@ -120,9 +124,9 @@ def test_rounds_step_out_to_the_targets_without_the_held_out_pixels(repairable, 
         use_round(repairable, 9)
 
 
-def test_a_bad_repairer_is_rolled_back_and_a_harmless_one_is_kept(repairable):
+def test_a_bad_repairer_is_rolled_back_and_a_harmless_one_is_kept(repairable, monkeypatch):
     mark(repairable, 0.3)
-    options = replace(QUICK, steps=400)
+    options = replace(QUICK, steps=200)
     kept = repair(repairable, options)
     assert [each.state for each in kept.rounds] == ["kept", "kept"]
     good = table_of(repairable)
@@ -136,9 +140,29 @@ def test_a_bad_repairer_is_rolled_back_and_a_harmless_one_is_kept(repairable):
     project.decisions.record(
         "", VERDICTS.changes({each.name: Verdict(True) for each in Rounds(project).waiting.generated})
     )
-    last = repair(repairable, replace(QUICK, steps=120)).rounds[-1]
+    for bound in "_FEWEST_PER_REAL", "_MOST_PER_REAL":  # as they are, the photos outvote even these
+        monkeypatch.setattr(retraining, bound, 5)
+    last = repair(repairable, replace(QUICK, steps=80)).rounds[-1]
     assert (last.state, last.rejected_views) == ("rolled back", 0) and last.validation_db[1] < last.validation_db[0]
     assert np.array_equal(table_of(repairable), good)
+
+
+def test_a_moving_scene_is_repaired_at_the_chosen_time(tmp_path):
+    crew = [replace(operator, camera=Camera.from_fov(128, 96, 38), frames=4, restlessness=0) for operator in CREW]
+    write_posed(tmp_path / "event", Event(5), crew)
+    import_inputs(project := tmp_path / "project", [tmp_path / "event"])
+    train(project, TrainingOptions(steps=20, dynamic=True, holdout=("cam3/*",), max_splats=3000))
+    before = load_scene(project)
+    time_s = float(before.motion.times_s[2])
+    with pytest.raises(InputError, match="runs from"):
+        repair(project, replace(QUICK, time_s=99))
+    assert repair(project, RepairOptions(steps=40, rounds=1, time_s=time_s, keep_worse=True)).current == 1
+    times_s = {view.name: view.time_s for view in before.views}
+    for each in Rounds(Project.open(project)).current.generated:
+        assert [each.time_s, times_s[each.reference]] == pytest.approx([time_s, time_s], abs=0.02)
+    after = load_scene(project)
+    assert np.array_equal(after.motion.positions, before.motion.positions)
+    assert not np.array_equal(after.splats.table, before.splats.table)
 
 
 @pytest.mark.parametrize(

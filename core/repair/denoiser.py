@@ -25,7 +25,7 @@ _LEVELS, _STEPS = 1000, 2
 _SIGNAL = 0.25  # the difference's size against the noise; small, so that no level gives the answer away
 _OWN = 0.1  # of its own colours, against the proposals
 _CALM, _DOUBT = 0.3, 1.0
-"""The cost of straying from the usual mix: a few dozen pairs are soon learnt by heart. The other proposals cost more."""
+"""The cost of straying from the usual mix: a few dozen pairs are soon learnt by heart. Unreliable ones cost more."""
 
 
 class Denoiser:

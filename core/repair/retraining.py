@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle, islice
+
+import numpy as np
+import torch
 
 from scenewright.core.arrays import Array
 from scenewright.core.options import TrainingOptions
@@ -17,6 +21,28 @@ from scenewright.core.training.trainer import Trainer
 from scenewright.core.training.training_set import TrainingSet
 
 DEEPEST_REWIND, SHALLOWEST_REWIND = 0.25, 0.8
+_FEWEST_PER_REAL, _MOST_PER_REAL, _REPEATS = 0.2, 0.5, 4
+"""Steps on generated views: so many for each of them, within those bounds."""
+_OLDER_SHARE = 0.3
+
+
+class Pacing(Part):
+    """Gives the generated views their share of the steps, however many there are, and most of it to the `newest`."""
+
+    name = "pacing"
+
+    def __init__(self, real: frozenset[str], newest: frozenset[str]) -> None:
+        self._real, self._newest, self._random = real, newest, np.random.default_rng(0)
+        self._known = real | newest
+
+    def order(self, indices: list[int], views: list[View], progress: float) -> list[int]:
+        real, newest = ([at for at in indices if views[at].name in names] for names in (self._real, self._newest))
+        count = round(np.clip(_REPEATS * len(newest), _FEWEST_PER_REAL * len(real), _MOST_PER_REAL * len(real)))
+        older = [at for at in indices if views[at].name not in self._known][: int(_OLDER_SHARE * count)]
+        order: list[int] = self._random.permutation(
+            [*real, *older, *islice(cycle(newest), count - len(older))]
+        ).tolist()
+        return order
 
 
 class _Joined(Sequence[Array]):
@@ -50,5 +76,10 @@ def retrained(
     options = (effort * (1 / (1 - rewind))).as_options(TrainingOptions(degree=splats.degree))
     budget = replace(budget, seconds=options.seconds or 0, splats=max(budget.splats, len(splats)))
     trainer = Trainer(backend, data, rewound_checkpoint(splats, data, budget, rewind), budget, options, parts)
-    trainer.run(reporter)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # idle ones would spin on the cores that the kernels need
+    try:
+        trainer.run(reporter)
+    finally:
+        torch.set_num_threads(threads)
     return trainer

@@ -6,7 +6,6 @@ from scipy.special import expit, logit
 from torch import Tensor
 
 from scenewright.core.arrays import Array
-from scenewright.core.scene.camera import View
 from scenewright.core.scene.splats import LOGIT_OPACITY
 from scenewright.core.training.parts import LossPart, Shot
 from scenewright.core.training.steering import Attributes, Drawing
@@ -14,26 +13,18 @@ from scenewright.core.training.steering import Attributes, Drawing
 _DROPPED, _DROP_UNTIL = 0.2, 0.9
 _ABSENT_LOGIT = -20.0
 _FADE = 0.85
-_GENERATED_PER_REAL, _MAX_REPEATS = 0.5, 6
 
 
 class Steadying(LossPart):
     """Drops splats at random, so that none leans on another (DropoutGS), and fades them, so that idle ones go.
 
-    Without a sky, a backdrop of random colour makes surfaces opaque. It also paces the generated views.
+    Without a sky, a backdrop of random colour makes surfaces opaque.
     """
 
     name = "steadying"
 
     def __init__(self, real: frozenset[str], backdrop: bool) -> None:
         self._real, self._backdrop, self._random = real, backdrop, np.random.default_rng(0)
-
-    def order(self, indices: list[int], views: list[View], progress: float) -> list[int]:
-        real = [index for index in indices if views[index].name in self._real]
-        made_up = [index for index in indices if views[index].name not in self._real]
-        count = min(round(_GENERATED_PER_REAL * len(real)), _MAX_REPEATS * len(made_up))
-        order: list[int] = self._random.permutation(real + (made_up * _MAX_REPEATS)[:count]).tolist()
-        return order
 
     def pose(self, splats: Attributes, shot: Shot) -> None:
         if shot.progress < _DROP_UNTIL and shot.view.name in self._real:

@@ -20,7 +20,7 @@ from scenewright.core.repair.effort import Effort, Phase, Timetable
 from scenewright.core.repair.generating import MAX_PIXELS, accepted_views, generate
 from scenewright.core.repair.options import BUILT_IN, DIFIX, NONE, RepairOptions
 from scenewright.core.repair.repairer import Repairer, Unchanged
-from scenewright.core.repair.retraining import DEEPEST_REWIND, SHALLOWEST_REWIND, joined, retrained
+from scenewright.core.repair.retraining import DEEPEST_REWIND, SHALLOWEST_REWIND, Pacing, joined, retrained
 from scenewright.core.repair.steadying import Steadying
 from scenewright.core.repair.targets import SURVEY_PIXELS, at_moment, on_the_way, spread, usual_distance
 from scenewright.core.repair.understudies import COARSE_PIXELS, Understudies, subset
@@ -183,7 +183,12 @@ class _Run:
         """Returns whether the new scene was put in use."""
         job, before = self._job, self._scene
         data = joined(self._real, *accepted_views(self._rounds, sources))
-        parts = [*job.parts, Steadying(frozenset(view.name for view in self._real.views), backdrop=not before.sky)]
+        real = frozenset(view.name for view in self._real.views)
+        parts = [*job.parts, Pacing(real, frozenset(each.name for each in made.generated))]
+        if not all(
+            each.repairer for each in self._rounds.lineage(made)
+        ):  # else its cost would count against the repairs
+            parts.append(Steadying(real, backdrop=not before.sky))
         phase = Phase(self._reporter, f"Training round {made.number}", first=rewind, previews=True)
         trainer = retrained(job.backend, before.splats, data, job.budget, parts, rewind, effort, phase)
         after = replace(trainer.scene(job.model), up=before.up, held_out=before.held_out, losses=before.losses)

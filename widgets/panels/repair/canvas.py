@@ -152,7 +152,7 @@ class Canvas(ZoomingWidget):
             return [(pictures.repaired, f"Render | {_GENERATED}")]
         if self._mode is Mode.DIFFERENCE:
             changes = pictures.difference, f"Difference ×{DIFFERENCE_GAIN}"
-            return [(pictures.repaired, _GENERATED), changes, (pictures.weight, "Weight: dark where unsure")]
+            return [(pictures.repaired, _GENERATED), changes, (pictures.weight, "Confidence")]
         reference = f"{'Unreadable' if pictures.reference.isNull() else 'Real photo'} · {pictures.reference_name}"
         return [(pictures.render, "Render"), (pictures.repaired, _GENERATED), (pictures.reference, reference)]
 

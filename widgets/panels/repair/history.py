@@ -10,7 +10,7 @@ from scenewright.core.project.rounds import Round, State
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.stages.repair import RoundSummary
 from scenewright.widgets.common.background import Background
-from scenewright.widgets.common.controls import button, column, label, plain_tooltip, row
+from scenewright.widgets.common.controls import STRETCH, button, column, label, plain_tooltip, row, tool_button
 from scenewright.widgets.common.theme import icon
 from scenewright.widgets.panels.repair.state import RepairState, stored_scene, title_of
 
@@ -37,7 +37,11 @@ class History(QWidget):
         self.compare.setToolTip("Show the chosen round's scene or, if that is in use, the scene as trained (B)")
         self.use = button("Use this scene", self._use, "history")
         self.use.setToolTip("Roll back, or forward, to the chosen round. Undo takes it back.")
-        self.setLayout(column(label("Rounds", "heading"), self.list, row(self.compare, self.use)))
+        self.views = tool_button("Views", "image-multiple-outline", lambda _: self.chosen.emit(), checkable=True)
+        self.views.setToolTip("Show the chosen round's generated views")
+        self.setLayout(
+            column(row(label("Rounds", "heading"), STRETCH, self.views), self.list, row(self.compare, self.use))
+        )
         self.list.currentRowChanged.connect(self._choose)
         self._background.failed.connect(self._session.failed)
         state.changed.connect(self._refresh)
@@ -61,6 +65,7 @@ class History(QWidget):
             if (latest := rounds.waiting or rounds.current) != self._followed:
                 chosen = self._followed = latest
                 self.compare.setChecked(False)
+                self.views.setChecked(bool(rounds.waiting))
             for each in [*reversed(rounds.by_id.values()), None]:
                 item = self._item(each)
                 self.list.addItem(item)
@@ -92,6 +97,7 @@ class History(QWidget):
         has_scene = not chosen or bool(chosen.validation_db)
         self.use.setEnabled(bool(rounds and has_scene and chosen != rounds.current and not self._session.jobs.running))
         self.compare.setEnabled(bool(rounds and (rounds.current or (chosen and has_scene))))
+        self.views.setEnabled(bool(chosen and chosen.generated))
         self._compare()
         self.chosen.emit()
 
@@ -112,7 +118,7 @@ class History(QWidget):
         def show(scene: SplatScene) -> None:
             self._other = folder, scene
             self._session.overlays.set_scene(scene)
-            self.compared.emit(f"B: {title_of(other).lower()}")
+            self.compared.emit(f"Showing B: {title_of(other).lower()}")
 
         if self._other and self._other[0] == folder:
             self._background.cancel()

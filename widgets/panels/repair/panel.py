@@ -48,11 +48,11 @@ class RepairPanel(QWidget):
 
     def _arrange(self) -> None:
         chosen, usable = self.history.round, self._state.rounds is not None
-        reviewing = bool(chosen and chosen.generated)
+        reviewing = bool(chosen and chosen.generated and self.history.views.isChecked())
         self._empty.setText(self._state.problem)
         self._empty.setVisible(not usable)
         self._steps.setVisible(usable)
-        self.review.show_round(chosen)
+        self.review.show_round(chosen if reviewing else None)
         self.review.setVisible(reviewing)
         self.setMaximumWidth(_ANY_PX if reviewing else _COLUMN_PX + 2 * _MARGIN_PX)
         self.weakness.follow()

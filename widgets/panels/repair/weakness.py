@@ -48,15 +48,15 @@ class _Survey:
     def weak(self, view: View) -> tuple[QImage, str]:
         support = self._witnesses.support(view)
         tint = _hatched(1 - support / _WEAK_BELOW, view, _WEAK_COLOUR, 1)
-        return tint, f"{np.mean(support < _WEAK_BELOW / 2):.0%} of the view has little support from photos"
+        return tint, f"{np.mean(support < _WEAK_BELOW / 2):.0%} of the view has little support."
 
     def invented(self, view: View) -> tuple[QImage | None, str]:
         if not self._drawers:
-            return None, "no generated view went into this scene"
+            return None, "No generated view went into this scene."
         after, before = (opaque(draw(shrunk(view, _COMPARED_PIXELS))) for draw in self._drawers)
         change = np.abs(after - before).mean(axis=2)
         tint = _hatched((change - _NOTICEABLE) / (_PLAIN - _NOTICEABLE), view, _INVENTED_COLOUR, -1)
-        return tint, f"rounds with generated views changed {np.mean(change > _NOTICEABLE):.0%} of the view"
+        return tint, f"Generated views changed {np.mean(change > _NOTICEABLE):.0%} of this view."
 
 
 def _hatched(strength: Array, view: View, colour: tuple[int, int, int], slant: int) -> QImage:
@@ -74,7 +74,9 @@ class Weakness(QWidget):
         self._survey: _Survey | None = None
         self._path: CapturedPath | None = None
         self._surveyed: tuple[SplatScene | None, SplatScene | None, Path | None] = None, None, None
-        self._unit = self._finding = self._note = ""
+        self._unit = self._note = ""
+        self.finding = label(role="muted", wrap=True)
+        self.finding.hide()
         self.weak = button("Weak spots", lambda: self._choose(self.invented), "texture-box")
         self.invented = button("Invented", lambda: self._choose(self.weak), "creation")
         tips = "Hatch what real photos do not bear out", "Hatch what generated views changed"
@@ -82,13 +84,13 @@ class Weakness(QWidget):
             each.setCheckable(True)
             each.setShortcut(key)
             each.setToolTip(f"{tip} ({key})")
-        self.setLayout(column(label("Show in the viewport", "heading"), row(self.weak, self.invented)))
+        self.setLayout(column(label("Show in the viewport", "heading"), row(self.weak, self.invented), self.finding))
         self._background.failed.connect(self._session.failed)
         self._session.camera.moved.connect(self._look)
         self._session.scene_changed.connect(self.follow)
 
     def set_note(self, note: str) -> None:
-        """Words that lead the viewport's line of text."""
+        """Words for the viewport, in place of the distance."""
         self._note = note
         self._say()
 
@@ -134,12 +136,14 @@ class Weakness(QWidget):
             self._show((None, ""))
 
     def _show(self, found: tuple[QImage | None, str]) -> None:
-        tint, self._finding = found
+        tint, words = found
+        self.finding.setText(words)
+        self.finding.setVisible(bool(words))
         if tint is not self._session.overlays.tint:
             self._session.overlays.set_tint(tint)
         self._say()
 
     def _say(self) -> None:
         if (view := self._session.camera.view) and self._survey and self._path:
-            distance = f"{self._path.distances(view.centre[None])[0]:,.2f} {self._unit} from the captured path"
-            self._session.overlays.set_text(" · ".join(filter(None, [self._note, distance, self._finding])))
+            distance = f"{self._path.distances(view.centre[None])[0]:,.2f} {self._unit} off the path"
+            self._session.overlays.set_text(self._note or distance)
