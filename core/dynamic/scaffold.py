@@ -11,8 +11,8 @@ from scenewright.core.scene.motion import BOUND_NODES
 
 NEIGHBOURS = 8
 _REACH = 3.0  # node spacings
-_ROUNDS = 4
-_STIFFNESS, _INERTIA, _TURN_INERTIA = 0.35, 0.01, 2.0
+_ROUNDS = 6
+_STIFFNESS, _INERTIA, _TURN_INERTIA = 0.35, 0.01, 0.5
 _OUTLIER = 0.4  # node spacings
 
 

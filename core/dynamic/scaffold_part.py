@@ -20,7 +20,7 @@ from scenewright.core.training.steering import Attributes, Drawing
 
 # Per node, and per share of the picture that a node covers, so that they weigh alike against the pixels at any size.
 _TRACKS, _RIGIDITY, _VELOCITY, _ACCELERATION = 0.03, 0.02, 0.001, 0.01
-_DEPTH_ORDER = 0.005
+_DEPTH_ORDER = 0.002
 _FIRST_RATE, _LAST_RATE, _TURN_RATE = 0.06, 0.007, 0.25  # in node spacings; the last is a quaternion's share of that
 _BETA1, _BETA2 = 0.6, 0.95
 _DROPOUT = 0.2

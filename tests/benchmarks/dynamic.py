@@ -1,4 +1,4 @@
-"""Moving scenes, scored on a held-out camera. `synthetic` also runs on a GPU box; the rest run whole processes."""
+"""Moving scenes, scored on a held-out camera. `synthetic` and `ablations` also run on a GPU box."""
 
 import tempfile
 from dataclasses import replace
@@ -31,19 +31,23 @@ def trained_scores(dance, sketch, steps, device, **recipe):
     return dance.scores(trainer.scene(), every=3)
 
 
-def synthetic(frames=48, steps=3000, device="cpu", seed=0, ablations=True):
+def synthetic(frames=48, steps=3000, device="cpu", seed=0):
     """Three moving cameras with true poses and times, and masks that are found."""
+    dance = Dance(Event(seed), crew_of(frames))
+    return trained_scores(dance, dance.sketch(), steps, device)
+
+
+def ablations(frames=21, steps=1000, device="cpu", seed=0):
     dance = Dance(Event(seed), crew_of(frames))
     sketch = dance.sketch()
     results = {"full": trained_scores(dance, sketch, steps, device)}
-    if ablations:
-        for name, methods in {
-            "no_filter": {"filtered": False},
-            "back_projected_noisy_depth": {"triangulated": False, "depth": dance.noisy_depth},
-        }.items():
-            results[name] = trained_scores(dance, dance.sketch(**methods), steps, device)
-        for name in ("depth_loss", "mixed_batches", "silhouettes"):
-            results[f"no_{name}"] = trained_scores(dance, sketch, steps, device, **{name: False})
+    for name, methods in {
+        "no_filter": {"filtered": False},
+        "back_projected_noisy_depth": {"triangulated": False, "depth": dance.noisy_depth},
+    }.items():
+        results[name] = trained_scores(dance, dance.sketch(**methods), steps, device)
+    for name in ("depth_loss", "mixed_batches", "silhouettes"):
+        results[f"no_{name}"] = trained_scores(dance, sketch, steps, device, **{name: False})
     return results
 
 
@@ -140,4 +144,4 @@ def long_clip(frames=(60, 600), seconds=60):
 
 
 def run():
-    return {"synthetic": synthetic(), "withheld": withheld(), "basketball": basketball(), "long_clip": long_clip()}
+    return {each.__name__: each() for each in (synthetic, ablations, withheld, basketball, long_clip)}
