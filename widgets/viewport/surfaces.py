@@ -1,10 +1,12 @@
 """Chooses the surface that is fastest here."""
 
+import ctypes
 import os
 import re
 from collections.abc import Callable
+from typing import Any
 
-from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
 from scenewright.widgets.viewport.cpu_surface import CpuSurface
 from scenewright.widgets.viewport.frame import Frame, Surface
@@ -22,7 +24,19 @@ def request_core_profile() -> None:
     QSurfaceFormat.setDefaultFormat(wanted)
 
 
+def _lacks_glx() -> bool:
+    """On X11, Qt aborts the program if it is asked for a context and the GLX driver is missing or broken."""
+    if QGuiApplication.platformName() != "xcb":
+        return False
+    application: Any = QGuiApplication.instance()
+    display, count = ctypes.c_void_p(application.nativeInterface().display()), ctypes.c_int()
+    ctypes.CDLL("libGL.so.1").glXChooseFBConfig(display, 0, ctypes.byref(ctypes.c_int(0)), ctypes.byref(count))
+    return not count.value
+
+
 def has_hardware_opengl() -> bool:
+    if _lacks_glx():
+        return False
     surface, context = QOffscreenSurface(), QOpenGLContext()
     surface.create()
     if not context.create() or context.format().version() < (3, 3) or not context.makeCurrent(surface):
