@@ -184,7 +184,8 @@ class Trainer:
         shot, adam = Shot(view, self.progress, self.steps), self._schedule.adam(self.progress, self.steps)
         for part in self._parts:
             adam = part.tune(adam, shot)
-        loss, d_pose = self._backend.step(view, photo, adam, self._steering(shot))
+        for_pose = self._options.refine_poses or bool(self._parts)
+        loss, d_pose = self._backend.step(view, photo, adam, self._steering(shot), for_pose)
         if self._options.refine_poses and self._round:
             self._poses[index] = refined_pose(
                 self._poses[index], d_pose, self._pose_moments[index], self._schedule.distance, self.progress
