@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from scenewright.core.drives.keyframes import at_keyframes, keyframe_times, logged_views
 from scenewright.core.drives.movers import labelled_movers
+from scenewright.core.drives.registration import registered
 from scenewright.core.drives.scans import read_scan
 from scenewright.core.drives.sightings import Sightings
 from scenewright.core.errors import InputError
@@ -235,3 +237,18 @@ def test_kitti_without_its_calibration_and_with_tracklets(shared, tmp_path):
     )
     (mover,) = labelled_movers(open_log(drive, print).drive)
     assert np.linalg.norm(np.ptp(mover.path.poses[:, :3, 3], axis=0)) == pytest.approx(5 * 0.77, abs=0.2)
+
+
+def test_sweeps_are_laid_on_each_other(tmp_path):
+    crooked = replace(SMALL, width=16, height=16, error_deg=0.5, error_m=0.05)
+    crooked.write(tmp_path)
+    drive = open_log(tmp_path / "drive.json", print).drive
+    lidar = drive.lidars[0]
+    times_s = np.array([record.time_s for record in lidar.records])
+    mended = registered(drive, (read_scan(tmp_path, drive.ego, lidar, record) for record in lidar.records))
+    truth = np.array([crooked.world_from_ego(time_s - 0.045) for time_s in times_s])
+    errors_m = []
+    for poses in drive.ego.at(times_s), mended.ego.at(times_s):
+        found, true = (np.linalg.solve(each[0], each)[:, :3, 3] for each in (poses, truth))
+        errors_m.append(np.linalg.norm(found - true, axis=1).mean())
+    assert errors_m[1] < 0.005 < 0.04 < errors_m[0]

@@ -1,11 +1,13 @@
 """Sweeps in the world, with the vehicle's motion undone."""
 
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.errors import InputError
 from scenewright.core.formats.sweeps import read_sweep
 from scenewright.core.geometry.terrain import cell_keys, heights_above_ground
 from scenewright.core.geometry.trajectory import Trajectory, applied
@@ -44,3 +46,14 @@ def read_scan(folder: Path, ego: Trajectory, lidar: LidarStream, record: Record)
     return Scan(
         lidar.name, record.frame, record.time_s, poses[-1, :3, 3], points, delays_s, heights_above_ground(points)
     )
+
+
+def readable_scans(
+    folder: Path, ego: Trajectory, lidar: LidarStream, frames: Container[int], problems: list[str]
+) -> Iterator[Scan]:
+    """Those of some keyframes. What cannot be read is added to `problems`."""
+    for record in (each for each in lidar.records if each.frame in frames):
+        try:
+            yield read_scan(folder, ego, lidar, record)
+        except InputError as error:
+            problems.append(str(error))

@@ -10,8 +10,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.drives.movers import labelled_movers, tracked_movers
-from scenewright.core.drives.scans import Scan, read_scan
-from scenewright.core.errors import InputError
+from scenewright.core.drives.scans import Scan, readable_scans
 from scenewright.core.geometry.trajectory import applied
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.drive import Drive, Mover
@@ -38,13 +37,9 @@ class Sightings:
     def __init__(self, folder: Path, drive: Drive, stretch: range, usable: Container[int] | None = None) -> None:
         frames = range(stretch.start - _CONTEXT_FRAMES, stretch.stop + _CONTEXT_FRAMES)
         self.stretch, self.scans, self.problems = stretch, list[Scan](), list[str]()
+        wanted = {frame for frame in frames if usable is None or frame in usable}
         for lidar in drive.lidars:
-            for record in lidar.records:
-                if record.frame in frames and (usable is None or record.frame in usable):
-                    try:
-                        self.scans.append(read_scan(folder, drive.ego, lidar, record))
-                    except InputError as error:
-                        self.problems.append(str(error))
+            self.scans += readable_scans(folder, drive.ego, lidar, wanted, self.problems)
         self.scans.sort(key=lambda scan: scan.time_s)
         times_s = [each.time_s for camera in drive.cameras for each in camera.records if each.frame in frames]
         span_s = min(times_s) - _BORROW_S, max(times_s) + _BORROW_S

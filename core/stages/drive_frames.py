@@ -1,6 +1,5 @@
 """Ties a project's drives and rigs to the views of one of its models."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,18 +32,17 @@ class PlacedDrive:
         return RigLayout([camera.name for camera in cameras], poses, np.array(list(times_s.values())), slots)
 
 
-def logged_drives(project: Project) -> Iterator[tuple[ImportedDrive, dict[str, View]]]:
-    """Each with its views by name: at the log's poses, with their times."""
-    for imported in read_drives(project):
-        logged = logged_views(imported.drive).items()
-        views = (replace(view, name=imported.names[record.file], time_s=record.time_s) for record, view in logged)
-        yield imported, {view.name: view for view in views}
+def named_views(imported: ImportedDrive) -> dict[str, View]:
+    """At the log's poses, with their times."""
+    logged = logged_views(imported.drive).items()
+    views = (replace(view, name=imported.names[record.file], time_s=record.time_s) for record, view in logged)
+    return {view.name: view for view in views}
 
 
 def placed_drives(project: Project, views: list[View]) -> list[PlacedDrive]:
     by_name, placed = {view.name: view for view in views}, []
-    for imported, every in logged_drives(project):
-        if logged := {name: view for name, view in every.items() if name in by_name}:
+    for imported in read_drives(project):
+        if logged := {name: view for name, view in named_views(imported).items() if name in by_name}:
             frame = _fitted(list(logged.values()), [by_name[name] for name in logged])
             placed.append(PlacedDrive(imported, logged, frame))
     return placed

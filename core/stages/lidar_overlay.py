@@ -12,10 +12,11 @@ from scenewright.core.drives.sightings import Sightings, outlines, stretch_of
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import write_image
 from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.drives import read_drives
 from scenewright.core.project.project import Project
 from scenewright.core.rendering.lens import pinhole_for, undistort
 from scenewright.core.scene.masks import fitted_size
-from scenewright.core.stages.drive_frames import logged_drives
+from scenewright.core.stages.drive_frames import named_views
 from scenewright.core.stages.frames import chosen_photos
 from scenewright.core.stages.loading import load_photo
 
@@ -39,8 +40,8 @@ class LidarOverlay:
         self._project, self._notice = project, reporter.notice
         self._drives = {
             view.name: (drive, view)
-            for drive, views in logged_drives(project)
-            for view in sorted(views.values(), key=lambda view: view.time_s or 0.0)
+            for drive in read_drives(project)
+            for view in sorted(named_views(drive).values(), key=lambda view: view.time_s or 0.0)
             if view.name in project.photos_by_name
         }
         self._loaded: tuple[object, Sightings] | None = None

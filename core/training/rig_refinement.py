@@ -12,7 +12,8 @@ from scenewright.core.scene.splats import Splats
 from scenewright.core.training.moments import adam_direction, new_moments
 from scenewright.core.training.parts import Part, Shot
 
-_FRAME_RATE, _SENSOR_RATE = 5e-4, 3e-4  # radians by which a step moves the picture
+# For a sensor and for a frame: radians by which a step moves the picture.
+_RATES, _SETTLED_RATES = (3e-4, 5e-4), (5e-4, 5e-5)
 _STARTS_AT, _LAST_RATE_SHARE = 0.02, 0.02
 _LEASH_RAD = 0.04  # a spring that is slack near the initial pose, and as strong as any gradient here
 _SAMPLED_VIEWS, _SAMPLED_POINTS = 6, 4000
@@ -20,7 +21,7 @@ _SAMPLED_VIEWS, _SAMPLED_POINTS = 6, 4000
 
 class RigRefinement(Part):
     """The frames' corrections average to nothing, since what they have in common is a change of the mountings.
-    Nor do they stretch the route: its length is the one thing that a log knows better than its photos.
+    Nor do they stretch the route: its length is the one thing that photos cannot tell.
 
     Steps are taken along twists that each move the picture equally and independently. A turn and a sideways shift look
     much alike, and stepping in those would crawl.
@@ -28,8 +29,12 @@ class RigRefinement(Part):
 
     name = "rig refinement"
 
-    def __init__(self, layout: RigLayout, views: list[View]) -> None:
-        """`views` are those that train. Others get the mountings, and their neighbours' corrections in time."""
+    def __init__(self, layout: RigLayout, views: list[View], settled: bool = False) -> None:
+        """`views` are those that train. Others get the mountings, and their neighbours' corrections in time.
+
+        Frames that LiDAR has `settled` move little, or they would take up the mountings' errors.
+        """
+        self._rates = _SETTLED_RATES if settled else _RATES
         self._layout, self._views = layout, [view for view in views if view.name in layout.slots]
         self._trained = np.unique([layout.slots[view.name][1] for view in self._views])
         sensors, frames = len(layout.sensors), len(layout.times_s)
@@ -75,8 +80,8 @@ class RigRefinement(Part):
         (sensor, frame), state = self._layout.slots[shot.view.name], self._state
         share = _LAST_RATE_SHARE + (1 - _LAST_RATE_SHARE) * (1 - shot.progress)
         for kind, row, axes, rate in (
-            ("sensor", sensor, state["sensor_axes"][sensor], _SENSOR_RATE),
-            ("frame", frame, self._layout.adjoints[sensor] @ state["frame_axes"], _FRAME_RATE),
+            ("sensor", sensor, state["sensor_axes"][sensor], self._rates[0]),
+            ("frame", frame, self._layout.adjoints[sensor] @ state["frame_axes"], self._rates[1]),
         ):
             values, direction = state[f"{kind}s"][row], adam_direction(state[f"{kind}_moments"][row], d_pose @ axes)
             values += share * rate * (direction - (values / _LEASH_RAD) ** 3)

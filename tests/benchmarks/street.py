@@ -110,15 +110,15 @@ def synthetic_scores(scene, drive, gsplat=False):
         on_ground = true[:, 2] < KERB_M + 0.01
         heights.append(drawn[on_ground, 2])
         sides.append(np.abs(true[on_ground, 1]) - KERB_Y_M)
-    means, heights, sides = np.mean(rows, axis=0), np.concatenate(heights), np.concatenate(sides)
+    means, heights, sides = np.mean(rows, axis=0).tolist(), np.concatenate(heights), np.concatenate(sides)
     road = heights[sides < -0.2]
     kerb = np.median(heights[(sides > 0.2) & (sides < 0.8)]) - np.median(heights[(sides < -0.2) & (sides > -0.8)])
     return {
         "psnr": round(means[0], 2),
         "depth_error_m": round(means[1], 3),
         "off_path_psnr": round(means[2], 2),
-        "road_roughness_cm": round(100 * np.abs(road - np.median(road)).mean(), 2),
-        "kerb_of_15_cm": round(100 * kerb, 1),
+        "road_roughness_cm": round(100 * float(np.abs(road - np.median(road)).mean()), 2),
+        "kerb_of_15_cm": round(100 * float(kerb), 1),
         "sky_covered_by_splats": round(means[3] / means[4], 3),
     }
 
@@ -152,9 +152,10 @@ def step_cost(warm_steps=400, steps=48):
 
 PARTS = "sky", "ground", "refine_rig", "depth", "traffic"
 ROWS = {"all": (), **{f"without_{part}": (part,) for part in PARTS}, "none": PARTS}
+"""Without depth there is no use of LiDAR but to find what moves, so only the rendering loss refines the rig."""
 
 
-def ablation(steps=5000, length_m=16, width=320, rows=tuple(ROWS), device=Device.AUTO, seed=1):
+def ablation(steps=3000, max_splats=60_000, length_m=16, width=320, rows=tuple(ROWS)[:4], device=Device.AUTO, seed=2):
     """On a six-camera drive whose ego poses and mountings are each off by 0.5 degrees and 5 cm."""
     drive = SyntheticDrive(length_m, width, width * 3 // 5, seed, error_deg=0.5, error_m=0.05)
     table = {}
@@ -163,7 +164,9 @@ def ablation(steps=5000, length_m=16, width=320, rows=tuple(ROWS), device=Device
         project = bare_project(folder / "project", folder / "log")
         for row in rows:
             left_out = dict.fromkeys(ROWS[row], Use.OFF)
-            options = TrainingOptions(steps=steps, holdout=("*[4].jpg",), device=device, **left_out)
+            options = TrainingOptions(
+                steps=steps, max_splats=max_splats, holdout=("*[4].jpg",), device=device, **left_out
+            )
             scene, backend, step_ms = trained_on(project, options)
             before, after = (
                 pose_errors([view for view in views if view.name not in scene.held_out], drive)

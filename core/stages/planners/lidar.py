@@ -8,6 +8,7 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.options import Use
 from scenewright.core.project.drives import drives_slot
+from scenewright.core.scene.camera import View
 from scenewright.core.stages.training_plan import TrainingJob
 from scenewright.core.training.split import split_views
 
@@ -34,8 +35,10 @@ def _plan_drives(job: TrainingJob, drives: "list[PlacedDrive]") -> None:
     model_movers = wanted and len(drives) == 1  # several drives have several clocks
     training = {view.name for view in split_views(job.model.views, job.options, job.project.excluded_names())[0]}
     evidence = DriveEvidence()
-    for drive in drives:
-        imported, usable, before = drive.imported, training_frames(drive, training, job.held_out), evidence.sweeps
+    for logged in drives:
+        usable, before = training_frames(logged, training, job.held_out), evidence.sweeps
+        drive = _registered(job, logged, usable)
+        imported = drive.imported
         frames = sorted(imported.photos[view.name][1].frame for view in job.data.views if view.name in drive.logged)
         stretches = list(dict.fromkeys(map(stretch_of, frames)))
         for stretch in job.reporter.track("Reading LiDAR", stretches, len(stretches)):
@@ -57,6 +60,31 @@ def _plan_drives(job: TrainingJob, drives: "list[PlacedDrive]") -> None:
     if evidence.moving:
         shown = ", and shown only at the times when it was there" * bool(evidence.modelled)
         job.reporter.notice(f"Traffic: what moves ({evidence.moving:,} found) is kept out of the street{shown}.")
+
+
+def _registered(job: TrainingJob, drive: "PlacedDrive", usable: set[int]) -> "PlacedDrive":
+    """The first step of refining the rig, if its poses are still the log's. The job's views move with it."""
+    from scenewright.core.drives.registration import registered
+    from scenewright.core.drives.scans import readable_scans
+    from scenewright.core.stages.drive_frames import named_views
+
+    log = drive.imported.drive
+    wanted = Use.OFF not in (job.options.refine_rig, job.options.depth) and log.lidars
+    if not wanted or job.scene or job.project.solved.receipt() or job.project.alignment_accepted:
+        return drive
+    lidar = max(log.lidars, key=lambda each: len(each.records))
+    frames = usable & {drive.imported.photos[name][1].frame for name in drive.logged}
+    scans = readable_scans(drive.imported.folder(job.project), log.ego, lidar, frames, [])  # problems are told later
+    moved = registered(log, job.reporter.track("Aligning sweeps", scans, len(frames)))
+    imported = replace(drive.imported, drive=moved)
+    logged = {name: view for name, view in named_views(imported).items() if name in drive.logged}
+
+    def posed(views: list[View]) -> list[View]:
+        return [replace(view, cam_from_world=logged.get(view.name, view).cam_from_world) for view in views]
+
+    job.model = replace(job.model, views=posed(job.model.views))
+    job.data = replace(job.data, views=posed(job.data.views))
+    return replace(drive, imported=imported, logged=logged)
 
 
 def _add_depth(job: TrainingJob, evidence: "DriveEvidence") -> None:

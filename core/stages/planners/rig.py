@@ -25,6 +25,7 @@ def plan(job: TrainingJob) -> None:
     layouts = [each for each in rig_layouts(job.project, job.model.views) if not training.isdisjoint(each.slots)]
     if not layouts and use is Use.ON:
         raise InputError(f"{job.project.path}: has no rig to refine; import a drive, or see `scenewright rig`")
+    settled = any(part.name == DEPTH_PART for part in job.parts)
     for number, layout in enumerate(layouts):
         if job.scene:  # its views are refined already
             before = {view.name: view.cam_from_world for view in load_model(job.project, job.options.model).views}
@@ -33,7 +34,7 @@ def plan(job: TrainingJob) -> None:
             remountings = {name: motions[sensor] for name, (sensor, _) in layout.slots.items()}
             _keep_lidar_on_rig(job, remountings.get)
         else:
-            job.parts.append(part := RigRefinement(layout, job.data.views))
+            job.parts.append(part := RigRefinement(layout, job.data.views, settled))
             part.name += f" {number + 1}" * bool(number)
             _keep_lidar_on_rig(job, part.remounting)
             counts = f"{len(layout.sensors)} cameras' mountings and {len(layout.times_s):,} frames' poses"
