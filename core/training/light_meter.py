@@ -13,7 +13,7 @@ from scenewright.core.training.training_set import TrainingSet
 
 _THUMBNAIL_PX = 64
 _POINTS_PER_PHOTO, _MIN_SHARED = 200, 15
-_NEIGHBOUR_RANKS = [2, 3, 5, 9, 17, 33]  # the far ones keep small errors from adding up along a path
+_NEAR_RANKS, _FAR_RANKS = (2, 3), (5, 9, 17, 33)  # the far ones keep small errors from adding up along a path
 _MIN_COSINE = 0.7
 _DAMPING = 0.3
 _BLACK = 8.0  # levels, added before the logarithm
@@ -36,12 +36,30 @@ class LightMeter:
 
     def log_gains(self, groups: Array) -> Array:
         """(photos, 3). Photos are compared only within their group, whose mean is zero."""
+        pairs, ratios = self._compared(groups, _NEAR_RANKS + _FAR_RANKS)
+        if not pairs:
+            return np.zeros((len(groups), 3))
+        at = np.repeat(np.arange(len(pairs)), 2), np.ravel(pairs)
+        matrix = coo_array((np.tile([1.0, -1.0], len(pairs)), at), shape=(len(pairs), len(groups))).tocsr()
+        return np.column_stack([lsqr(matrix, channel, damp=_DAMPING)[0] for channel in np.transpose(ratios)])
+
+    def unevenness(self, groups: Array) -> float:
+        """The usual log gain between neighbouring photos. A slow drift, which splats can show, counts less."""
+        ratios = self._compared(groups, _NEAR_RANKS)[1]
+        return deviation(np.array(ratios)) / 2**0.5 if ratios else 0.0
+
+    def backdrops(self) -> Array:
+        """(photos, 3) from 0 to 1: the usual colour of each photo's upper third, which outdoors is the sky's."""
+        upper = self._thumbnails[:, : _THUMBNAIL_PX // 3, :, :3]
+        return np.asarray(np.median(upper.reshape(len(upper), -1, 3), axis=1) / 255)
+
+    def _compared(self, groups: Array, ranks: tuple[int, ...]) -> tuple[list[tuple[int, int]], list[Array]]:
+        """Each photo paired with its neighbours of those ranks, and the median log ratio of each pair's colours."""
         pairs, ratios = [], []
         for members in (np.flatnonzero(groups == group) for group in np.unique(groups)):
-            ranks = [rank for rank in _NEIGHBOUR_RANKS if rank <= len(members)]
-            if not ranks:
+            if not (within := [rank for rank in ranks if rank <= len(members)]):
                 continue
-            neighbours = members[KDTree(self._places[members]).query(self._places[members], ranks)[1]]
+            neighbours = members[KDTree(self._places[members]).query(self._places[members], within)[1]]
             for index, others in zip(members, neighbours, strict=True):
                 points = self._points[self._seen[index]]
                 own = self._log_colours(index, points)
@@ -50,16 +68,7 @@ class LightMeter:
                     if len(shared := differences[np.isfinite(differences[:, 0])]) >= _MIN_SHARED:
                         pairs.append((index, other))
                         ratios.append(np.sort(shared, axis=0)[len(shared) // 2])
-        if not pairs:
-            return np.zeros((len(groups), 3))
-        at = np.repeat(np.arange(len(pairs)), 2), np.ravel(pairs)
-        matrix = coo_array((np.tile([1.0, -1.0], len(pairs)), at), shape=(len(pairs), len(groups))).tocsr()
-        return np.column_stack([lsqr(matrix, channel, damp=_DAMPING)[0] for channel in np.transpose(ratios)])
-
-    def backdrops(self) -> Array:
-        """(photos, 3) from 0 to 1: the usual colour of each photo's upper third, which outdoors is the sky's."""
-        upper = self._thumbnails[:, : _THUMBNAIL_PX // 3, :, :3]
-        return np.asarray(np.median(upper.reshape(len(upper), -1, 3), axis=1) / 255)
+        return pairs, ratios
 
     def _log_colours(self, index: int, points: Array) -> Array:
         """NaN where the photo does not show a point."""
@@ -76,3 +85,8 @@ class LightMeter:
 def _thumbnail(rgba: Array) -> Array:
     coarse = cv2.resize(rgba, (4 * _THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_NEAREST)
     return cv2.resize(coarse, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
+
+
+def deviation(values: Array) -> float:
+    """The standard deviation about zero, from the median, so that a few bad comparisons do not count."""
+    return 1.4826 * float(np.median(np.abs(values)))

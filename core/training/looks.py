@@ -15,9 +15,10 @@ from scenewright.core.training.moments import adam_direction, new_moments
 from scenewright.core.training.parts import LossPart, Shot
 from scenewright.core.training.steering import Attributes
 
-_FIRST_RATE, _LAST_RATE = 0.03, 0.006
+_FIRST_RATE, _LAST_RATE = 0.06, 0.008
 _FIRST_TINT_RATE, _LAST_TINT_RATE = 0.02, 0.0005
-_BETA2, _DECAY = 0.97, 0.002
+_BETA2 = 0.97
+_TINT_STRIDE = 7  # so few numbers need only a sample of the splats
 _GAINS_AND_OFFSETS = 6
 
 
@@ -31,7 +32,8 @@ class LooksPart(LossPart):
 
     def __init__(self, names: list[str], photo_counts: Array, device: str, start: Looks | None = None) -> None:
         self._names, self._detailed, self._device, self._start = tuple(names), photo_counts >= MIN_PHOTOS, device, start
-        self._tints, self._moments = np.zeros((len(names), _GAINS_AND_OFFSETS)), new_moments(len(names), 6)
+        self._tints = np.zeros((len(names), _GAINS_AND_OFFSETS))
+        self._moments = new_moments(len(names), _GAINS_AND_OFFSETS)
         self._step: tuple[int, Tensor, Tensor] | None = None
         self._hold(np.einsum("kf,nfc->knc", start.codes, start.features) if start else np.zeros((len(names), 0, 3)))
 
@@ -43,23 +45,25 @@ class LooksPart(LossPart):
         change = self._changes[look].detach()
         for other, its_share in others:  # a view that repair made up can lie between two looks
             change = share * change + its_share * self._changes[other]
-        tint = self._tensor(self._tints[look]).requires_grad_(not self._start)
-        self._step = look, tint, change.requires_grad_(not others and bool(self._detailed[look]))
-        splats["colours"] = torch.addmm(change, splats["colours"], torch.diag(1 + tint[:3])) + tint[3:]
+        self._step = look, splats["colours"].detach(), change.requires_grad_(not others)
+        gains, offsets = self._tensor(self._tints[look]).split(3)  # type: ignore[no-untyped-call]
+        splats["colours"] = torch.addmm(offsets, splats["colours"], torch.diag(1 + gains)) + change
 
     def update(self, shot: Shot, d_pose: Array) -> None:
         assert self._step
-        look, tint, change = self._step
-        if tint.grad is not None:
+        look, colours, change = self._step
+        if (slope := change.grad) is None:
+            return
+        if not self._start:
+            some = slice(shot.step % _TINT_STRIDE, None, _TINT_STRIDE)
+            d_tint = torch.cat([(slope[some] * colours[some]).sum(0), slope[some].sum(0)]).cpu().numpy()
             rate = _FIRST_TINT_RATE ** (1 - shot.progress) * _LAST_TINT_RATE**shot.progress
-            self._tints[look] += rate * adam_direction(self._moments[look], tint.grad.cpu().numpy())
+            self._tints[look] += rate * adam_direction(self._moments[look], d_tint)
             self._tints -= self._tints.mean(axis=0)
-        if (slope := change.grad) is not None:
+        if self._detailed[look]:
             # All looks share the second moment, so a look that barely shows a splat barely moves it.
             rate = _FIRST_RATE ** (1 - shot.progress) * _LAST_RATE**shot.progress
-            seen = slope.abs().sign_()
-            self._squares.lerp_(slope.square(), seen * (1 - _BETA2))
-            self._changes[look].addcmul_(self._changes[look], seen, value=-_DECAY)
+            self._squares.lerp_(squares := slope.square(), squares.sign().mul_(1 - _BETA2))
             self._changes[look].addcdiv_(slope, self._squares.add(1e-30).sqrt_(), value=-rate)
 
     def follow(self, parents: Array, geometry: Array) -> None:

@@ -18,11 +18,11 @@ from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.stages.sequences import Labels
 from scenewright.core.stages.training_plan import TrainingJob
-from scenewright.core.training.light_meter import LightMeter
+from scenewright.core.training.light_meter import LightMeter, deviation
 from scenewright.core.training.look_groups import Light, Stamp, sort_into_looks
 
 MAX_LOOKS = 32
-_UNEVEN = 0.1  # root mean square of the log gains
+_UNEVEN = 0.08  # a deviation in log gain
 _ONE_CAMERA_SHARE = 0.8
 _COMPARED_PX = 48
 
@@ -68,18 +68,15 @@ class _Photos:
         return LightMeter(self._job.data, self._job.model.points)
 
     @cached_property
-    def log_gains(self) -> Array:
-        return self.meter.log_gains(np.zeros(len(self._job.data.views)))
-
-    @cached_property
     def light(self) -> Light:
+        log_gains = self.meter.log_gains(np.zeros(len(self._job.data.views)))
         values = np.zeros((2, len(self.stamps), 3))
-        values[:, [stamp.trains for stamp in self.stamps.values()]] = self.log_gains, self.meter.backdrops()
+        values[:, [stamp.trains for stamp in self.stamps.values()]] = log_gains, self.meter.backdrops()
         return Light(*values)
 
 
 def _runs(sequence: Sequence, photos: list[Photo], focals: dict[str, float], is_drive: bool) -> list[str]:
-    """A rig's cameras make one run. Photos in no order and through many lenses are a collection, where each stands alone."""
+    """A rig's cameras make one run. In a collection, which has no order and many lenses, each photo stands alone."""
     if is_drive or photos[0].rig_slot:
         return ["rig"] * len(photos)
     if sequence.ordered:
@@ -122,20 +119,18 @@ def _add_looks(job: TrainingJob, names: list[str], look_of: Array) -> None:
 
 
 def _add_exposure(job: TrainingJob, photos: _Photos, look_of: Array) -> None:
-    if job.scene:
-        log_gains = _log_gains_over(job.scene, job)
-    else:
-        log_gains = photos.meter.log_gains(look_of) if look_of.any() else photos.log_gains
-    spread = float(np.sqrt(np.square(log_gains).mean()))
+    known = job.scene and _log_gains_over(job.scene, job)
+    spread = photos.meter.unevenness(look_of) if known is None else deviation(known)
     if job.options.exposure is Use.AUTO and spread < _UNEVEN:
         return
+    log_gains = photos.meter.log_gains(look_of) if known is None else known
     from scenewright.core.training.exposure import Exposure
 
     has_sky = any(part.name == "sky" for part in job.parts)
     alone = {name for name, stamp in photos.stamps.items() if has_sky and not stamp.run}
     names, groups = [view.name for view in job.data.views], None if job.scene else look_of
     job.parts.append(Exposure(names, log_gains, groups, job.backend.device, alone))
-    job.reporter.notice(f"Exposure: the photos differ by about {spread:.0%}, so each is allowed its own.")
+    job.reporter.notice(f"Exposure: neighbouring photos differ by about {spread:.0%}, so each is allowed its own.")
 
 
 def _log_gains_over(scene: SplatScene, job: TrainingJob) -> Array:
