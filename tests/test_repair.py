@@ -75,7 +75,7 @@ def test_support_and_warps_agree_with_the_true_scene():
     assert witnesses.support(views[1])[hall].mean() > witnesses.support(raised)[hall].mean() > 0.6
     assert witnesses.support(behind)[hall].max() < 0.01
     sighting = witnesses.sightings(raised, truth(raised))[0]
-    photo, wanted = campus.render(views[sighting.index])[0], campus.render(raised)[0].astype(float)
+    photo, wanted = campus.render(views[sighting.witness])[0], campus.render(raised)[0].astype(float)
     seen = sighting.weight > 0.5
     assert np.abs(sampled(photo, sighting.places) - wanted)[seen].mean() < 0.4 * np.abs(photo - wanted)[seen].mean()
 

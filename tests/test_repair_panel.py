@@ -65,5 +65,8 @@ def test_mark_review_compare_and_roll_back(window, qtbot, repairable, monkeypatc
     session.document.undo()
     settle(window)
     assert np.array_equal(session.document.scene.splats.table, repaired)
+    panel.targets.list.setCurrentRow(0)
+    qtbot.mouseClick(panel.targets.remove, LEFT)
+    wait_until(lambda: panel.targets.list.item(0).text() != "Repair 1")
     window.show_workspace("Scene")
     assert not session.overlays.text and not session.overlays.tint

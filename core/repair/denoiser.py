@@ -6,9 +6,9 @@ difference as a per-pixel mix of what other sources propose, plus a little of it
 
 from typing import Any
 
+import diffusers
 import numpy as np
 import torch
-from diffusers import DDIMScheduler, UNet2DModel
 from torch import Tensor
 
 from scenewright.core.arrays import Array
@@ -30,8 +30,9 @@ _CALM, _DOUBT = 0.3, 1.0
 
 class Denoiser:
     def __init__(self, weights: dict[str, Array] | None = None) -> None:
+        library: Any = diffusers
         torch.manual_seed(0)
-        self._unet: Any = UNet2DModel(  # type: ignore[no-untyped-call]
+        self._unet = library.UNet2DModel(
             in_channels=CHANNELS + 3,
             out_channels=PROPOSALS + 4,
             block_out_channels=_WIDTHS,
@@ -47,7 +48,7 @@ class Denoiser:
         if weights:
             self._unet.load_state_dict({name: torch.from_numpy(values) for name, values in weights.items()})
         self._precision = best_placement(self._unet)
-        self._scheduler: Any = DDIMScheduler(  # type: ignore[no-untyped-call]
+        self._scheduler = library.DDIMScheduler(
             _LEVELS, prediction_type="sample", clip_sample=False, timestep_spacing="trailing"
         )
         self._scheduler.set_timesteps(_STEPS)
@@ -96,7 +97,7 @@ class Denoiser:
         with self._precision():
             given = torch.cat([evidence, noisy], dim=1).contiguous(memory_format=torch.channels_last)
             output = self._unet(given, levels).sample.float()
-        proposals, straying = evidence[:, : 3 * PROPOSALS].unflatten(1, (PROPOSALS, 3)), output[:, :-1].tanh()
+        proposals, straying = torch.unflatten(evidence[:, : 3 * PROPOSALS], 1, (PROPOSALS, 3)), output[:, :-1].tanh()
         mix = self._unet.usual_mix + straying
         guess = (proposals * mix[:, :PROPOSALS, None]).sum(dim=1) + _OWN * mix[:, PROPOSALS:]
         return guess, output[:, -1:].clamp(-4, 4) - 1, straying

@@ -63,6 +63,6 @@ class Drawer:
 
 
 def _same_but_for_size(first: View, second: View) -> bool:
-    lenses = (view.camera.resized(1, 1).matrix for view in (first, second))
+    lens, other_lens = (view.camera.resized(1, 1).matrix for view in (first, second))
     same_moment = (first.time_s, first.look) == (second.time_s, second.look)
-    return first.cam_from_world is second.cam_from_world and same_moment and np.allclose(*lenses)
+    return first.cam_from_world is second.cam_from_world and same_moment and np.allclose(lens, other_lens)

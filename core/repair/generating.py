@@ -40,7 +40,7 @@ def generate(
         view = replace(view, camera=camera.resized(*sides), name=f"{GENERATED}/{made.id}/{index + 1:02}")
         render, small = opaque(draw(view)), shrunk(view, PIXELS)
         sightings = witnesses.sightings(small, draw(small))
-        support, nearest = resized(support_of(sightings), view).clip(0, 1), sightings[0].index
+        support, nearest = resized(support_of(sightings), view).clip(0, 1), sightings[0].witness
         request = Request(view, render, real.photos[nearest][..., :3], support, scene, draw, witnesses)
         rgba = repaired(repairer, request)
         contradictions.append(contradiction(request, rgba))

@@ -75,7 +75,8 @@ def repaired(repairer: Repairer, request: Request) -> Array:
         change = cv2.GaussianBlur(np.abs(rgb - request.render).mean(axis=2), (0, 0), 4)
         confidence = (0.3 + 0.7 * request.support) * np.exp(-request.support * change / _CONTRADICTION)
     weight = np.maximum(GENERATED_WEIGHT * np.clip(confidence, 0, 1), 1 / 255)
-    return (np.dstack([rgb.clip(0, 1), weight]) * 255 + 0.5).astype(np.uint8)
+    rgba: Array = (np.dstack([rgb.clip(0, 1), weight]) * 255 + 0.5).astype(np.uint8)
+    return rgba
 
 
 def contradiction(request: Request, rgba: Array) -> float:

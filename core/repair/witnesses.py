@@ -20,7 +20,7 @@ _PER_SECOND = 20.0  # a twentieth of a second is as bad as a viewing distance
 
 
 class Sighting(NamedTuple):
-    index: int
+    witness: int
     places: Array
     """(H, W, 2): where each pixel lies in the photo, from 0 to 1."""
     weight: Array

@@ -1,10 +1,10 @@
 """One run of the repair loop on a project."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from threading import Thread
 
 import numpy as np
 
@@ -46,11 +46,11 @@ def run_repair(
         scene = read_splat_scene(rounds.folder_of(rounds.current))
         time_s = moment_of(project, scene, options.time_s)
         repairer = repairer or _ready_made(options, reporter, stack)
-        if not repairer:  # diffusers takes seconds to load, which training can hide
-            loader = Thread(target=import_module, args=("scenewright.core.repair.denoiser",))
-            loader.start()
-            stack.callback(loader.join)
-        _Run(project, rounds, options, reporter, scene, time_s).run(repairer)
+        with ThreadPoolExecutor(1) as loader:  # diffusers takes seconds to load, and would stall training
+            if not repairer:
+                loader.submit(import_module, "scenewright.core.repair.denoiser")
+            run = _Run(project, rounds, options, reporter, scene, time_s)
+        run.run(repairer)
 
 
 def _ready_made(options: RepairOptions, reporter: Reporter, stack: ExitStack) -> Repairer | None:
@@ -96,7 +96,7 @@ class _Run:
         self._targets = self._most_remote(marked, _MAX_TARGETS - min(len(held_out), _MAX_TARGETS // 2))
         self._targets += self._most_remote(held_out, _MAX_TARGETS - len(self._targets))
         to_targets = [remoteness(view, self._real.views, self._distance) for view in self._targets]
-        self._nearest: list[int] = np.argsort(np.min(to_targets or [[0] * len(self._real.views)], axis=0)).tolist()
+        self._nearest: list[int] = np.argsort(np.min(to_targets or [np.zeros(len(self._real.views))], axis=0)).tolist()
 
     def run(self, repairer: Repairer | None) -> None:
         waiting, review = self._rounds.waiting, self._options.review

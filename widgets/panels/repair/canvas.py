@@ -66,7 +66,7 @@ class Canvas(ZoomingWidget):
         if self._pictures and (strokes := strokes + ((self._drawing,) if self._drawing else ())):
             width, height = self.framings[0].size
             mask = trusted(strokes, _MASK_PX, round(_MASK_PX * height / width))
-            rows, columns = np.indices(mask.shape, sparse=True)
+            rows, columns = np.indices(mask.shape)
             veil = np.zeros((*mask.shape, 4), np.uint8)
             veil[..., 3] = ~mask * np.where((rows + columns) % 8 < 2, 220, 130)
             self._veil = to_qimage(veil)

@@ -28,7 +28,8 @@ class History(QWidget):
         self._state, self._session, self._background = state, state.session, Background(self)
         self._other: tuple[Path, SplatScene] | None = None
         self._followed: Round | None = None
-        self.list = QListWidget(spacing=1)
+        self.list = QListWidget()
+        self.list.setSpacing(2)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setMinimumHeight(80)
         self.compare = button("A/B", self._compare, "compare")

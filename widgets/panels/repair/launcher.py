@@ -43,7 +43,7 @@ class OptionsDialog(QDialog):
         self._rows: dict[str, dict[QWidget, str]] = {
             "": {self.model: "Model", self.prompt: "Prompt", self.strength: "Strength"},
             DIFIX: {self.python: "Python", self.source: "Source", self.weights: "Weights", self.trust: ""}
-            | {label(DIFIX_LICENCE, "warning", wrap=True): ""},
+            | {label(DIFIX_LICENCE, "warning"): ""},
         }
         self._form, close = QFormLayout(), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         common: dict[QWidget, str] = {self.rounds: "Steps outward", self.keep_worse: "", self.kind: "Repairer"}

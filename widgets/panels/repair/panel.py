@@ -26,7 +26,7 @@ class RepairPanel(QWidget):
         self._announced = ""
         steps = column(self.weakness, self.targets, self.launcher, self.history)
         steps.setSpacing(14)
-        steps.setStretchFactor(self.targets, 4)
+        steps.setStretchFactor(self.targets, 2)
         steps.setStretchFactor(self.history, 5)
         self._steps.setLayout(steps)
         self._empty = label(role="muted", wrap=True)

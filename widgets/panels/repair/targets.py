@@ -4,7 +4,7 @@ from functools import partial
 from itertools import count
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from scenewright.core.project.project import Project
 from scenewright.core.scene.camera import View
@@ -29,6 +29,7 @@ class Targets(QWidget):
         self.list, self._hint = QListWidget(), label(role="muted", wrap=True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setMinimumHeight(48)
+        self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.mark = button("Mark this view", self._mark, "map-marker-plus-outline")
         self.mark.setShortcut("K")
         self.mark.setToolTip("Bookmark the viewport's view for repair (K)")
@@ -57,7 +58,7 @@ class Targets(QWidget):
 
     def _remove(self) -> None:
         if (studio := self._studio) and (item := self.list.currentItem()) and item.data(_BOOKMARK):
-            self._state.document.decide(lambda _: studio.set_bookmark(item.data(_BOOKMARK), None))
+            self._state.document.decide(lambda _: studio.remove(item.data(_BOOKMARK)))
 
     def _suggest(self) -> None:
         def find(project: Project, scene: SplatScene, time_s: float | None) -> list[tuple[View, float]]:

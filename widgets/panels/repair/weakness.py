@@ -61,7 +61,7 @@ class _Survey:
 
 def _hatched(strength: Array, view: View, colour: tuple[int, int, int], slant: int) -> QImage:
     strength = resized(strength.astype(np.float32), shrunk(view, _TINT_PIXELS)).clip(0, 1)
-    rows, columns = np.indices(strength.shape, sparse=True)
+    rows, columns = np.indices(strength.shape)
     rgba = np.full((*strength.shape, 4), (*colour, 0), np.uint8)
     rgba[..., 3] = strength * np.where((rows + slant * columns) % (2 * _STRIPE_PX) < _STRIPE_PX / 2, 220, 70)
     return to_qimage(rgba)
