@@ -11,12 +11,13 @@ from scenewright.core.geometry.trajectory import Trajectory, applied, rigid, tur
 from scenewright.core.scene.drive import Drive, Mover
 
 _MIN_TRAVEL_M, _MIN_M_PER_S, _MAX_M_PER_S = 1.0, 0.8, 40.0
-_MIN_SIGHTINGS, _MIN_POINTS, _MAX_POINTS = 3, 15, 600
+_MIN_SIGHTINGS, _MIN_POINTS, _MAX_POINTS, _TRIED_POINTS = 3, 15, 600, 100
 _MIN_APART_S, _LOST_AFTER_S = 0.03, 0.45
 _REMEMBERED = 3  # sightings
 _GATES_M = (0.8, 0.5, 0.35, 0.25, 0.25)
+_SLIDES_M = np.mgrid[-2.5:2.6:0.25, -2.5:2.6:0.25, :1].reshape(3, -1).T
 _STIFFNESS = 6.0  # the prediction counts as this many points, which decides along a vehicle's flat side
-_MIN_OVERLAP = 0.4
+_MIN_OVERLAP, _ROUGH = 0.4, 0.6
 _SMOOTH_S, _SMOOTH_HEADING_S = 0.2, 0.6
 _LANE_M, _GAP_SHARE = 0.15, 0.002
 _MAX_SIZE_M = (20.0, 4.0, 4.6)
@@ -46,7 +47,7 @@ def tracked_movers(scans: list[Scan]) -> list[Mover]:
         found |= zip(own, suspects(own), strict=True)
     clusters = [(index, cluster) for index, scan in enumerate(scans) for cluster in found[scan]]
     movers: list[Mover] = []
-    for index, cluster in sorted(clusters, key=lambda each: -len(each[1].points)):
+    for index, cluster in sorted(clusters, key=lambda each: -_fullness(each[1])):
         if sum(mover.holds(cluster.points, cluster.time_s, 0.5).mean() for mover in movers) > 0.3:
             continue
         nearby = [other for scan in scans[max(0, index - 4) : index + 5] for other in found[scan]]
@@ -65,7 +66,9 @@ Sighting = tuple[float, Array, Array]
 class _Shape:
     def __init__(self, points: Array) -> None:
         self.points = points[np.unique(cell_keys(points, 0.08), return_index=True)[1]]
-        self._tree, self._normals = KDTree(self.points), local_planes(self.points, 12)[1]
+        _, normals, spreads = local_planes(self.points, 16)
+        flatness = (1 - spreads[:, :1] / (_ROUGH * spreads[:, 1:2] + 1e-9)).clip(0) ** 0.5  # other normals are noise
+        self._tree, self._normals = KDTree(self.points), normals * flatness
 
     def fitted(self, points: Array, guess: Array) -> tuple[Array, float]:
         """The shift that lays the shape on `points` (point-to-plane ICP), and the share of them that it explains."""
@@ -78,6 +81,15 @@ class _Shape:
             shift = guess + np.linalg.solve(normals.T @ normals + _STIFFNESS * np.eye(3), normals.T @ errors)
         return shift, float(near.mean())
 
+    def slid(self, points: Array, guess: Array) -> Array:
+        """The best shift on a grid around a guess. Centroids mislead when a different part of a vehicle shows."""
+        shifts = guess + _SLIDES_M
+        distances = self._tree.query(
+            points[:: 1 + len(points) // _TRIED_POINTS] - shifts[:, None], distance_upper_bound=_GATES_M[-1]
+        )[0]
+        best: Array = shifts[distances.clip(0, _GATES_M[-1]).mean(axis=1).argmin()]
+        return best
+
     def touches(self, points: Array) -> Array:
         near: Array = np.isfinite(self._tree.query(points, distance_upper_bound=_GATES_M[1])[0])
         return near
@@ -88,6 +100,11 @@ def _at_one_time(scan: Scan, velocity: Array) -> Array:
     return points
 
 
+def _fullness(cluster: Scan) -> float:
+    """Highest for a close view of two sides, which is the best shape to follow."""
+    return float(len(cluster.points) * np.linalg.eigvalsh(np.cov(cluster.points[:, :2].T))[0])
+
+
 def _velocity(cluster: Scan, others: list[Scan]) -> Array | None:
     """From the suspect in a nearby scan that it explains best."""
     shape, best, best_score = _Shape(cluster.points), None, 0.0
@@ -95,8 +112,8 @@ def _velocity(cluster: Scan, others: list[Scan]) -> Array | None:
         apart_s = other.time_s - cluster.time_s
         guess = (other.points.mean(axis=0) - cluster.points.mean(axis=0)) * (1, 1, 0)
         if _MIN_APART_S < abs(apart_s) < _LOST_AFTER_S and np.linalg.norm(guess) < _MAX_M_PER_S * abs(apart_s):
-            shift, overlap = shape.fitted(other.points, guess)
-            score = overlap * min(len(other.points), len(cluster.points))
+            shift, overlap = shape.fitted(other.points, shape.slid(other.points, guess))
+            score = overlap**2 * _fullness(other) ** 0.25
             if overlap > _MIN_OVERLAP and score > best_score:
                 best, best_score = shift / apart_s, score
     return best
