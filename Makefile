@@ -7,7 +7,8 @@ demo: setup
 	$(BIN)/scenewright demo
 
 test: lint
-	xvfb-run --auto-servernum --server-args="-screen 0 1600x1000x24" $(BIN)/pytest
+	OMP_NUM_THREADS=1 xvfb-run --auto-servernum --server-args="-screen 0 1600x1000x24" \
+		$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: setup
 	$(BIN)/ruff check .
