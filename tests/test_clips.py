@@ -23,6 +23,8 @@ from scenewright.core.stages.event import import_event, prepare_event
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_model
 from scenewright.core.stages.movers import corners_of, movers_of
+from scenewright.core.stages.report import report
+from scenewright.core.stages.review import Curation
 from scenewright.core.stages.sync import Source, sync
 from scenewright.core.synthetic.event import CREW, Event, Operator
 from scenewright.core.synthetic.event_files import write_posed, write_video
@@ -88,6 +90,14 @@ def test_every_frame_is_placed_and_timed_from_silent_videos(event, filmed):
     assert angles_between_deg(*turns).max() < 1
     assert max(abs(view.time_s - true[view.name].time_s) for view in views) < 0.5 / 30
     assert not sync(filmed.path).problems
+
+
+def test_the_graph_and_the_report_are_about_the_keyframes(filmed):
+    curation = Curation(filmed)
+    assert curation.checked and curation.figures().connected
+    assert set(curation.pairs.ravel()) == set(np.flatnonzero(~curation.followed))
+    assert curation.followed.mean() > 0.5
+    assert next(check for check in report(filmed.path).checks if check.key == "support").value > 0
 
 
 def test_what_moves_is_found_before_a_moving_camera(event, filmed):

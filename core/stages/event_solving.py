@@ -26,7 +26,7 @@ from scenewright.core.stages.clips import required_clips
 from scenewright.core.stages.frames import working_image
 from scenewright.core.stages.keyframes import Keyframes
 from scenewright.core.stages.movers import corners_of
-from scenewright.core.stages.publish import publish_calibration
+from scenewright.core.stages.publish import Reviewed, publish_calibration
 from scenewright.core.stages.setup import setup_of
 from scenewright.core.stages.summaries import CalibrationSummary
 
@@ -37,11 +37,14 @@ def solve_event(project: Project, options: CalibrationOptions, reporter: Reporte
     inputs, clips = project.calibration_inputs(), required_clips(project)
     shared = replace(options, intrinsics=Intrinsics.SHARED)
     keys, solved = Keyframes(project, clips, shared, reporter), list[Reconstruction]()
+    reviewed = None
     if len(keys.photos) > 1:
-        solved = solve_and_review(curation := keys.static(), shared, reporter)[0]
+        solved, review = solve_and_review(curation := keys.static(), shared, reporter)
+        reviewed = Reviewed(review, curation.graph, None)
         if len(keys.fixed) > 1 and (not solved or solved[0].num_reg_images() < len(keys.photos)):
-            again = solve_and_review(curation := keys.with_movers(curation), shared, reporter)[0]
-            solved = max(solved, again, key=lambda models: models[0].num_reg_images() if models else 0)
+            again, review = solve_and_review(curation := keys.with_movers(curation), shared, reporter)
+            if again and (not solved or again[0].num_reg_images() > solved[0].num_reg_images()):
+                solved, reviewed = again, Reviewed(review, curation.graph, None)
         if not solved and len(clips) > 1:
             raise InputError(f"{project.path}: {keys.why_unplaced(curation)}")
     for model in solved:
@@ -52,7 +55,7 @@ def solve_event(project: Project, options: CalibrationOptions, reporter: Reporte
     ]
     plain = list(map(plain_model, models))
     calibration = Calibration(plain, _reasons(project, clips, {view.name for each in plain for view in each.views}))
-    return publish_calibration(project, project.solved, inputs, options, calibration, models)
+    return publish_calibration(project, project.solved, inputs, options, calibration, models, reviewed)
 
 
 def _tighten(model: Reconstruction, setup: Setup) -> None:

@@ -21,8 +21,8 @@ MATCHING_KEY = "matching.key"
 class Reviewed(NamedTuple):
     review: Review
     graph: MatchGraph
-    matching_key: str
-    """Names all that went into the graph, so that a re-solve knows when it can read it back."""
+    matching_key: str | None
+    """Names all that went into the graph, so that a re-solve knows when it can read it back. None if it never can."""
 
 
 def summarise(project: Project, calibration: Calibration) -> CalibrationSummary:
@@ -60,7 +60,8 @@ def publish_calibration(
         write_calibration(folder, calibration)
         if reviewed:
             write_review(folder, reviewed.review, reviewed.graph)
-            (folder / MATCHING_KEY).write_text(reviewed.matching_key)
+            if reviewed.matching_key:
+                (folder / MATCHING_KEY).write_text(reviewed.matching_key)
             if previous := project.calibration():
                 (folder / PREVIOUS).mkdir()
                 write_calibration(folder / PREVIOUS, read_calibration(previous[1]))

@@ -20,6 +20,7 @@ from scenewright.core.project.review_files import read_review
 from scenewright.core.project.scene_files import read_calibration
 from scenewright.core.scene.matches import Pair
 from scenewright.core.scene.review import DOUBTFUL, PairState, PairTable, Review
+from scenewright.core.stages.clips import is_event
 from scenewright.core.stages.sequences import Labels
 
 __all__ = ["Curation", "PairExplanation", "Suspect", "Verdict"]
@@ -103,6 +104,13 @@ class Curation:
         excluded[[photo for photo, out in self.labels.anchors(EXCLUDED).items() if out]] = True
         return excluded
 
+    @cached_property
+    def followed(self) -> Array:
+        """An event's frames between its keyframes. They are placed from those, and have no pairs."""
+        followed = np.full(len(self.labels.ids), bool(len(self.pairs)) and is_event(self.project))
+        followed[[self.labels.index_of[each] for each in self.review.photo_ids if each in self.labels.index_of]] = False
+        return followed
+
     @property
     def states(self) -> Array:
         """Each row's `PairState` under the verdicts, labels and exclusions now in force, before any re-solve."""
@@ -120,7 +128,7 @@ class Curation:
         if not len(self.pairs):
             return self.labels.figures(None, self.excluded)
         return self.labels.figures(
-            Matched(self.pairs, self.in_use, self.states == PairState.RULED_OUT.value), self.excluded
+            Matched(self.pairs, self.in_use, self.states == PairState.RULED_OUT.value), self.excluded | self.followed
         )
 
     def suspects(self, limit: int | None = None) -> list[Suspect]:

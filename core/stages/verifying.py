@@ -15,8 +15,10 @@ from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.layout import is_project
 from scenewright.core.project.project import Project, Status
 from scenewright.core.scene.photo import Photo
+from scenewright.core.stages.clips import is_event
 from scenewright.core.stages.fold_check import fold_checks
 from scenewright.core.stages.loading import calibration_folder, load_calibration
+from scenewright.core.stages.review import has_only_imported_poses
 from scenewright.core.stages.sequences import Labels
 from scenewright.core.verification.bundle import gather
 from scenewright.core.verification.comparison import compare
@@ -91,6 +93,9 @@ def _of_project(project: Project, model: Reconstruction, number: int) -> Subject
         georeference=calibration.models[number].georeference,
         up=calibration.models[number].up,
         stale=project.calibration_status() is Status.STALE,
+        followed=frozenset(image.name for image in model.images.values() if not image.num_points2D())
+        if is_event(project) and not has_only_imported_poses(project)
+        else frozenset(),
     )
 
 

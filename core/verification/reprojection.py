@@ -31,16 +31,17 @@ def reprojection(bundle: Bundle) -> Iterator[Part]:
     yield Plot("reprojection", "Distribution of errors", caption, "px", "% of observations", bars)
 
 
-def structure(bundle: Bundle, frames: Array) -> Iterator[Part]:
-    """`frames` has a label for each photo, shared by those that a rig holds together."""
+def structure(bundle: Bundle, frames: Array, followed: frozenset[str]) -> Iterator[Part]:
+    """`frames` has a label for each photo, shared by those that a rig holds together. `followed` need no points."""
     lengths, angles = np.bincount(bundle.point), triangulation_angles(bundle)
     finding = f"A point is seen in {lengths.mean():.1f} photos on average; {np.mean(lengths == 2):.0%} are seen in two."
     yield measured("track-length", lengths.mean(), finding)
     finding = f"Half the points are seen over {np.median(angles):.1f}° or more; {np.mean(angles < 2):.0%} under 2°."
     yield measured("angle", float(np.median(angles)), finding)
-    weakest = worst_photos(bundle.names, bundle.support, lowest=True)
-    finding = f"{weakest[0].label} sees the fewest points, {bundle.support.min():,}."
-    yield measured("support", bundle.support.min(), finding, weakest)
+    support = bundle.support[[name not in followed for name in bundle.names]]
+    weakest = worst_photos([name for name in bundle.names if name not in followed], support, lowest=True)
+    finding = f"{weakest[0].label} sees the fewest points, {support.min():,}."
+    yield measured("support", support.min(), finding, weakest)
     yield _pieces(bundle, frames)
 
     bars = [histogram(lengths, np.arange(1.5, max(np.quantile(lengths, 0.99), 6) + 1))]

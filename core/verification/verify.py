@@ -46,6 +46,8 @@ class Subject:
     up: Array | None = None
     stale: bool | None = None
     facts: Mapping[str, str] = field(default_factory=dict)
+    followed: frozenset[str] = frozenset()
+    """An event's frames that were placed from its keyframes, and so have no points of their own."""
 
 
 def verify_model(
@@ -62,6 +64,8 @@ def verify_model(
     facts = {name.capitalize(): f"{count:,}" for name, count in figures.items()}
     facts["Mean error"] = quantity(checks["error"].value, "px")
     facts["Frame"] = str(subject.georeference or "Arbitrary scale and place").splitlines()[0]
+    if subject.followed:
+        facts["Keyframes"] = f"{len(bundle.names) - len(subject.followed):,}; the frames between them have no points"
     if bundle.share < 1:
         facts["Sample"] = f"{counted(len(bundle.photo), 'observation')}, drawn at random"
     return Report(
@@ -91,7 +95,7 @@ def _parts(subject: Subject, bundle: Bundle, reporter: Reporter) -> Iterator[Par
     frame_ids = [subject.model.image(each).frame_id for each in bundle.image_ids.tolist()]
     frames = np.unique(frame_ids, return_inverse=True)[1]
     if points:
-        yield from (*reprojection(bundle), *structure(bundle, frames), *sensors(bundle))
+        yield from (*reprojection(bundle), *structure(bundle, frames, subject.followed), *sensors(bundle))
         yield from conflicts(subject.model, bundle, reporter)
 
     reporter.progress("Posing each photo alone", 0.0)

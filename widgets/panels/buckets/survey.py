@@ -28,7 +28,8 @@ class Survey:
     def graph_state(self) -> GraphState:
         self._project.decisions.refresh()
         figures = self._curation.figures()
-        by_size = np.argsort(-np.bincount(figures.component_of[~self._curation.excluded]), kind="stable")
+        counted = ~self._curation.excluded & ~self._curation.followed
+        by_size = np.argsort(-np.bincount(figures.component_of[counted]), kind="stable")
         cut_off = by_size[1 : 1 + len(figures.breaks)].tolist()
         return GraphState(figures, cut_off, len(self._curation.pairs) > 0, self._project.calibration_status())
 

@@ -55,9 +55,10 @@ class Inspector(QTabWidget):
         def items(joints: list[Joint]) -> list[QTreeWidgetItem]:
             return [_item(curation, curation.pairs[each.row], f"holds {each.photos:,}") for each in joints[:_LISTED]]
 
-        _, firsts, sizes = np.unique(structure.component_of, return_index=True, return_counts=True)
+        matched = np.flatnonzero(~curation.followed)
+        _, firsts, sizes = np.unique(structure.component_of[matched], return_index=True, return_counts=True)
         parts = [
-            _item(curation, firsts[[k]], f"{size:,} photo{'s' * (size != 1)}")
+            _item(curation, matched[firsts[[k]]], f"{size:,} photo{'s' * (size != 1)}")
             for k, size in enumerate(sizes[:_LISTED].tolist())
         ]
         weak = f"The best pair between two parts, with under {WEAK_INLIERS} inliers"
@@ -91,6 +92,7 @@ class Inspector(QTabWidget):
             self._name,
             f"{labels.sequence_of(photo).name} · {'+'.join(labels.buckets_of(photo)) or 'no bucket'}",
             "Excluded" if excluded else f"Not placed: {reason}" if reason else "",
+            "Placed from the keyframes on either side" * bool(curation.followed[photo] and not reason),
             "Set to be matched more widely and placed anew" * (self._photo_id in curation.decisions.of(REREGISTER)),
         ]
         self.about.setText("\n".join(filter(None, facts)))

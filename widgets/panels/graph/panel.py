@@ -151,7 +151,7 @@ class GraphPanel(QWidget):
             self.min_inliers.value(),
             *grouping(curation, by, self.structure, theme),
             tints_links=by is not ColourBy.SUSPICION,
-            hollow=curation.excluded | unplaced,
+            hollow=curation.excluded | curation.followed | unplaced,
             found=self._found(),
         )
         self._show_selection()
