@@ -15,6 +15,7 @@ from scenewright.core.formats.splats.sequences import SplatSequence
 from scenewright.core.formats.splats.suffixes import frame_files, is_splat_source
 from scenewright.core.geometry.similarity import Similarity, rotation_about
 from scenewright.core.rendering.renderer import Renderer
+from scenewright.core.scene.framing import overview
 from scenewright.core.scene.model import moved_views
 from scenewright.core.scene.sound import Sound
 from scenewright.core.stages.convert import convert
@@ -58,6 +59,25 @@ def test_a_file_without_motion_gets_one_time_and_look_and_the_sky(sliding, movin
     scene = read_splats(tmp_path / name)
     assert not scene.motion and not scene.looks
     assert psnr(Renderer(scene).render(sliding.view).rgb, sliding.picture(0.35, 2), 255) > 37
+
+
+@pytest.mark.parametrize("name", ["b.ply", "b.compressed.ply", "b.spz"])
+def test_a_file_with_a_dome_is_first_seen_from_its_camera(sliding, moving_file, tmp_path, name):
+    convert(moving_file, tmp_path / name)
+    scene, photo = read_splats(tmp_path / name), sliding.view
+    view = overview(scene.splats.positions, scene.up, photo.camera)
+    distance = np.linalg.norm(np.median(sliding.scene.splats.positions, axis=0) - photo.centre)
+    assert np.linalg.norm(view.centre - photo.centre) < 0.01 * distance
+    seen, photographed = (each.contains(*each.project(sliding.scene.splats.positions)) for each in (view, photo))
+    assert seen.sum() > 0.9 * photographed.sum()
+
+
+def test_a_cut_file_and_a_file_in_place_of_a_folder_are_named_as_such(moving_file, tmp_path):
+    with pytest.raises(NotADirectoryError):
+        convert(moving_file, moving_file / "b.ply")
+    moving_file.write_bytes(moving_file.read_bytes()[:5000])
+    with pytest.raises(InputError, match="cut off"):
+        read_splats(moving_file)
 
 
 def test_a_tree_keeps_every_look_unless_one_is_picked(sliding, moving_file, tmp_path):

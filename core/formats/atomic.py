@@ -14,7 +14,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose contents replace `path` once the block ends without error."""
     aside = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.exists():  # if it is a file, opening says so better
+            path.parent.mkdir(parents=True, exist_ok=True)
         with aside.open("wb") as stream:
             yield stream
             stream.flush()

@@ -12,6 +12,7 @@ from scenewright.core.formats.splats.files import write_splats
 from scenewright.core.formats.splats.sequences import write_times
 from scenewright.core.formats.splats.suffixes import FRAME_NUMBER, MOVING, SPLAT_SUFFIXES, TREE, frame_files, suffix_of
 from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.scene.framing import typical_view
 from scenewright.core.scene.sound import Sound
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
@@ -69,12 +70,16 @@ def check_time(out: Path, times_s: Array, time_s: float) -> None:
 
 def _check_moment(out: Path, scene: SplatScene, time_s: float | None, look: float | None) -> None:
     if time_s is not None:
-        if not scene.motion or suffix_of(out) == MOVING or FRAME_NUMBER.search(out.name):
-            raise InputError(f"{out}: a time can be picked only for a single plain file of a scene that moves")
+        if not scene.motion:
+            raise InputError(f"{out}: this scene does not move, so no time can be picked")
+        if suffix_of(out) == MOVING or FRAME_NUMBER.search(out.name):
+            raise InputError(f"{out}: takes every frame; a time can be picked only for a single plain file")
         check_time(out, scene.motion.times_s, time_s)
     if look is not None:
-        if not scene.looks or suffix_of(out) == MOVING:
-            raise InputError(f"{out}: a look can be picked only for plain files of a scene that has looks")
+        if not scene.looks:
+            raise InputError(f"{out}: this scene has no looks to pick from")
+        if suffix_of(out) == MOVING:
+            raise InputError(f"{out}: takes every look; one can be picked only for a plain file")
         if not 0 <= look <= len(scene.looks.names) - 1:
             listed = ", ".join(f"{number} {name}" for number, name in enumerate(scene.looks.names))
             raise InputError(f"{out}: the look must be one of these, or a fraction between two: {listed}")
@@ -85,7 +90,7 @@ def _dome(scene: SplatScene, look: float | None) -> Splats | None:
         return None
     from scenewright.core.rendering.sky import dome
 
-    centre = np.median(scene.splats.positions, axis=0)
+    centre = typical_view(scene.views).centre if scene.views else np.median(scene.splats.positions, axis=0)
     places = np.vstack([scene.splats.positions, *(view.centre for view in scene.views)])
     radius = _DOME_REACH * float(np.linalg.norm(places - centre, axis=1).max()) or 1.0
     return dome(scene.sky.in_look(look), centre, radius, scene.splats.degree)

@@ -43,7 +43,7 @@ def landmarks(session: Session, inspecting: bool) -> Array:
 def first_view(model: Model, scene: SplatScene | None) -> View:
     """From a camera that was trained on."""
     trained = [view for view in model.views if not scene or view.name not in scene.held_out]
-    return typical_view(replace(model, views=trained or model.views))
+    return typical_view(trained or model.views)
 
 
 def opaque_points(scene: SplatScene, time_s: float | None) -> Array:

@@ -32,7 +32,8 @@ from scenewright.widgets.viewport.wipe import Wipe
 
 _CAMERA, _HELD_OUT, _SELECTED = "#6fb1ff", "#f0b341", "#ffffff"
 _AT_REST_AFTER_MS = 120
-_HELP = "Drag to orbit · right-drag to look · W A S D Q E to fly · click a camera to look through it"
+_HELP = "Drag to orbit · right-drag to look · W A S D Q E to fly"
+_CAMERAS_HELP, _WIDE_PX = " · click a camera to look through it", 620
 
 
 class Viewport(QWidget):
@@ -297,7 +298,9 @@ class Viewport(QWidget):
             return f"{self._session.selection.photo}{divider} · [ and ] for other photos · Esc to leave"
         if self.shown["tracks"] and tracks and time_s is not None and not self.inspecting:
             return track_tally(tracks, time_s)
-        return "" if self.inspecting or self._steered or self._session.overlays.tool else _HELP
+        if self.inspecting or self._steered or self._session.overlays.tool:
+            return ""
+        return _HELP + _CAMERAS_HELP * bool(self.frusta and self.width() >= _WIDE_PX)
 
     def _on_shown(self, frame: Frame) -> None:
         self.hud.show_figures(frame, self.surface.name)

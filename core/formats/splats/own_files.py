@@ -22,6 +22,7 @@ from scenewright.core.scene.splats import Splats
 _VERSION = 1
 _ALWAYS_ALLOWED_BYTES, _MOST_EXPANSION = 1 << 28, 200
 _SKY_STEP = 2.0**-10
+_CAUSES = {"truncated file": "it is cut off; copy it again", "file signature not found": "it is not an HDF5 file"}
 
 
 @contextmanager
@@ -36,6 +37,10 @@ def opened(path: Path, kind: str) -> Iterator[Any]:
             yield file
     except (KeyError, TypeError, IndexError, AttributeError, OverflowError, RuntimeError) as error:
         raise ValueError(error) from None
+    except OSError as error:
+        if cause := next((ours for theirs, ours in _CAUSES.items() if theirs in str(error)), None):
+            raise ValueError(cause) from None
+        raise
 
 
 def _check_contents(file: Any, stored_bytes: int) -> None:
@@ -103,7 +108,7 @@ def read_setting(file: Any, splats: Splats) -> SplatScene:
         shapes = sky.panorama.shape, sky.sky_from_world.shape
         if not height or shapes != ((height, 2 * height, 3), (3, 3)) or sky.panorama.dtype != np.float32:
             raise ValueError("its sky is not a panorama")
-        if len(later := sky.later_panoramas) and (later.shape[1:], later.dtype) != (shapes[0], np.float32):
+        if len(later := sky.later_panoramas) and (later.shape[1:] != shapes[0] or later.dtype != np.float32):
             raise ValueError("its looks' skies differ in size")
     views = read_views(file["views"]) if "views" in file else []
     for view in views:
