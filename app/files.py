@@ -94,6 +94,7 @@ class Files:
     def export(self) -> None:
         from scenewright.widgets.panels.export.dialog import ExportDialog
 
+        self._session.playback.set_playing(False)  # the moment on show is the one exported
         ExportDialog(self._session, self._window).open()
 
     def save_picture(self, picture: QImage) -> None:

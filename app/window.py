@@ -162,6 +162,7 @@ class MainWindow(QMainWindow):
         for title, dock in self._docks.items():
             dock.setVisible(title in docks and dock.isVisibleTo(self))
         self._show_centre(workspace)
+        self._forget_sizes()
         for title, (name, area, width) in docks.items():
             if title not in self._docks:
                 dock = self._docks[title] = QDockWidget(title)
@@ -186,6 +187,13 @@ class MainWindow(QMainWindow):
             centre.show()
             sizes = [round(1e4 * (1 - workspace.viewport_share)), *[0] * (self._splitter.count() - 2)]
             self._splitter.setSizes([*sizes, round(1e4 * workspace.viewport_share)])
+
+    def _forget_sizes(self) -> None:
+        """Qt would go on making room for what has just been hidden, until the next event."""
+        for holder in self._splitter, self._pages, cast(QWidget, self.centralWidget()):
+            holder.updateGeometry()
+            if layout := holder.layout():
+                layout.activate()
 
     def _panel(self, name: str) -> QWidget:
         if name not in self.panels:

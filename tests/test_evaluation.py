@@ -11,6 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 from scenewright.core.errors import InputError
 from scenewright.core.evaluation.haarpsi import haarpsi_distance
+from scenewright.core.evaluation.results import Scores, ViewScore, by_distance
 from scenewright.core.scene.captured_path import CapturedPath
 from scenewright.core.stages.evaluate import Measure, evaluate
 from scenewright.core.stages.render import render
@@ -109,3 +110,9 @@ def test_the_captured_path_joins_neighbours_but_not_cuts_or_folders():
     points = np.array([[1.5, 0.2, 1.5], [8, 0, 1.5], [15, 1, 1.5], [-2, 0, 1.5]])
     assert CapturedPath(views).distances(points) == pytest.approx([0.2, 5, 1, 2])
     assert CapturedPath(views[:1]).distances(points[3:]) == pytest.approx([2])
+
+
+def test_views_that_all_lie_on_the_path_share_one_band():
+    views = [ViewScore(str(distance), distance, Scores(30, 0.9, 0.1)) for distance in (0.001, 0.002, 0.004)]
+    assert [band.views for band in by_distance(views, usual_gap=0.8)] == [3]
+    assert len(by_distance(views, usual_gap=0.001)) == 3

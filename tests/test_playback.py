@@ -181,7 +181,7 @@ def test_sound_runs_on_through_jitter_follows_a_jump_and_is_silent_outside_its_s
 
 def test_the_device_is_fed_the_sound_of_the_present_time_until_muted(qtbot, window, tmp_path, monkeypatch):
     class Silent(miniaudio.PlaybackDevice):
-        def __init__(self, *arguments, **keywords):
+        def __init__(self, *arguments, backends, **keywords):
             super().__init__(*arguments, **keywords, backends=[miniaudio.Backend.NULL])
 
     heard, read, speaker = [], Needle.read, window.session.speaker
@@ -195,6 +195,15 @@ def test_the_device_is_fed_the_sound_of_the_present_time_until_muted(qtbot, wind
     assert window.player.timeline.sound.isVisible()
     qtbot.keyClick(window.viewport, Key.Key_M)
     wait_until(lambda: speaker._device is None)
+
+
+def test_playing_prints_nothing_and_export_holds_the_moment(window, tmp_path, capfd):
+    playback = opened(window, write_scene(tmp_path / "a.4d.h5", Sliding(count=50).scene, sound=CLOCK)[0])
+    wait_until(lambda: window.session.speaker._running and not window.session.speaker._switch.busy)
+    assert "ALSA" not in capfd.readouterr().err
+    window.files.export()
+    assert not playback.playing
+    window.findChild(ExportDialog).reject()
 
 
 def test_a_panel_drives_the_camera_until_the_user_steers(qtbot, window, small_file):

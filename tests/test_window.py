@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QCheckBox
 
 from scenewright.app.workspaces import WORKSPACES
 from scenewright.core import api
@@ -158,3 +159,28 @@ def test_splats_from_before_a_blur_leave_the_screen_until_it_is_undone(qtbot, wi
     qtbot.waitUntil(lambda: document.splats is None and document.scene is None, timeout=PATIENCE_MS)
     document.undo()
     qtbot.waitUntil(lambda: document.splats is not None, timeout=PATIENCE_MS)
+
+
+def test_options_that_exclude_each_other_are_refused_and_put_back(qtbot, window, finished_project):
+    drop(window, finished_project)
+    settle(qtbot, window)
+    panel = build_panel(window, chunks=3)
+    moves = next(box for box in panel.findChildren(QCheckBox) if "moves" in box.text())
+    with qtbot.waitSignal(window.session.failed) as failed:
+        moves.click()
+    assert "cannot be combined" in failed.args[0]
+    assert not moves.isChecked()
+    assert build_panel(window, dynamic=True)._training_form.options == api.TrainingOptions(dynamic=True)
+
+
+def test_leaving_a_wide_workspace_does_not_widen_the_window(qtbot, window, finished_project):
+    drop(window, finished_project)
+    settle(qtbot, window)
+    for title in "Present", "Graph":  # a dock that exists already is shown at once
+        window.show_workspace(title)
+        qtbot.wait(50)
+    window.resize(width := window.minimumSizeHint().width() + 20, window.height())
+    qtbot.waitUntil(lambda: window.width() == width)
+    window.show_workspace("Present")
+    qtbot.wait(50)
+    assert window.width() == width

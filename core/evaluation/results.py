@@ -7,6 +7,7 @@ from scenewright.core.progress import Event
 
 BUILT_IN_MEASURE, PRETRAINED_MEASURE = "haarpsi", "facebook/dinov2-small"
 _BANDS = 4
+_FINEST_BAND = 0.1  # of the gap between photos; finer ones would sort views that are on the path by noise
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,9 @@ def mean_of(scores: list[Scores]) -> Scores:
     return Scores(*(fmean(column) for column in zip(*(vars(each).values() for each in scores), strict=True)))
 
 
-def by_distance(views: list[ViewScore]) -> list[Band]:
+def by_distance(views: list[ViewScore], usual_gap: float) -> list[Band]:
     """Bands of equal width out to the farthest view, less the empty ones."""
-    width = max(view.distance for view in views) / _BANDS or 1.0
+    width = max(max(view.distance for view in views) / _BANDS, _FINEST_BAND * usual_gap) or 1.0
     bands: dict[int, list[ViewScore]] = {}
     for view in sorted(views, key=lambda view: view.distance):
         bands.setdefault(min(int(view.distance / width), _BANDS - 1), []).append(view)

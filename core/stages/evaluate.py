@@ -109,7 +109,7 @@ def evaluate(
         path.usual_gap,
         mean_of([view.scores for view in scored]),
         mean_of(in_regions) if in_regions else None,
-        by_distance(scored),
+        by_distance(scored, path.usual_gap),
         scored,
     )
     if out or reporter.previews:

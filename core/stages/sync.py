@@ -12,10 +12,11 @@ from scenewright.core.dynamic.clips import Clip, listed
 from scenewright.core.errors import InputError
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.decisions import Changes, Topic
+from scenewright.core.project.drives import drives_slot
 from scenewright.core.project.hdf5 import reading, writing
 from scenewright.core.project.project import Project, Status
 from scenewright.core.project.slots import key_of
-from scenewright.core.stages.clips import EVENT_KEY, OFFSET, RATE, clips_of, required_clips, sync_slot
+from scenewright.core.stages.clips import EVENT_KEY, OFFSET, RATE, clips_of, is_event, required_clips, sync_slot
 from scenewright.core.stages.event import cut_every_frame
 
 DISTRUST_NUMBERS = Topic("training/distrust-frame-numbers", bool)
@@ -89,6 +90,8 @@ def sync(
     """
     cut_every_frame(project, reporter)
     with Project.writing(Path(project)) as opened:
+        if keeps_its_own_clock(opened):
+            raise InputError(f"{opened.path}: is a drive, whose sensors share the clock of its log")
         clips = required_clips(opened)
         chosen = [(_named(clips, name), value) for name, value in (offsets_s or {}).items()]
         changes = rate_changes({_named(clips, name): value for name, value in (rates_hz or {}).items()})
@@ -120,6 +123,11 @@ def synchronise(
         summary, traces = find_offsets(project, use_poses and _is_posed(project), held_out, reporter)
         with slot.publishing(inputs, None, summary) as folder, writing(folder / _TRACES) as file:
             file.update(traces)
+
+
+def keeps_its_own_clock(project: Project) -> bool:
+    """A drive's folders of numbered photos look like clips, and are not."""
+    return bool(drives_slot(project).receipt()) and not is_event(project)
 
 
 def sync_status(project: Project) -> Status:

@@ -101,8 +101,11 @@ def main() -> None:
         if options.frames:
             write_image(options.frames / f"{step:05}.jpg", seen.rgb)
 
-    client = Client(options.url)
-    length = np.linalg.norm(np.diff(captured_route(client)[1], axis=0), axis=1).sum()
+    try:
+        client = Client(options.url)
+        length = np.linalg.norm(np.diff(captured_route(client)[1], axis=0), axis=1).sum()
+    except ConnectionError:
+        raise SystemExit(f"Nothing answers at {options.url}. Start `scenewright serve PROJECT` first.") from None
     radius = options.radius or (0.5 if client.info.unit == "m" else length / 400)
     trip = drive(client, radius, watch)
     farthest = np.abs(trip.offsets).max() * radius

@@ -23,6 +23,7 @@ _RATE_HZ, _PERIOD_MS, _PERIODS = 48_000, 20, 3
 _LEAD_S = (_PERIODS - 1) * _PERIOD_MS / 1000  # what is handed over now is heard this much later
 _DRIFT_S = 0.06
 _IN_FILE = "Recorded sound"
+_SOUND_CARDS = Path("/dev/snd")  # without any, ALSA fills the terminal with complaints
 
 
 class Needle:
@@ -112,9 +113,10 @@ class Speaker(QObject):
         self._close()
         stream = self._stream()
         next(stream)
+        backends = [each for each in miniaudio.Backend if each is not miniaudio.Backend.ALSA or _SOUND_CARDS.exists()]
         try:
             self._device = miniaudio.PlaybackDevice(
-                miniaudio.SampleFormat.FLOAT32, 1, _RATE_HZ, _PERIOD_MS, callback_periods=_PERIODS
+                miniaudio.SampleFormat.FLOAT32, 1, _RATE_HZ, _PERIOD_MS, callback_periods=_PERIODS, backends=backends
             )
             self._device.start(stream)
         except miniaudio.MiniaudioError:

@@ -73,6 +73,7 @@ class BuildPanel(QWidget):
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(scroller))
 
+        self._training_form.refused.connect(session.failed)
         self._shown_options: tuple[object, object] | None = None
         self._shown_event: tuple[object, bool] | None = None
         self._document.losses_changed.connect(lambda: self._plot.show_losses(self._document.losses))
@@ -136,16 +137,18 @@ class BuildPanel(QWidget):
         if (project.path, is_event(project)) != self._shown_event:
             self._shown_event = project.path, is_event(project)
             if not project.trained.receipt():
-                self._training_form.show_options(replace(self._training_form.options, dynamic=is_event(project)))
+                options, moves = self._training_form.options, is_event(project)
+                self._training_form.show_options(
+                    replace(options, dynamic=moves, chunks=None if moves else options.chunks)
+                )
         cameras, splats = project.calibration_status(), project.training_status()
         if project.solved.receipt() and self._calibration_form.options != stored[0]:
             cameras = Status.STALE
         if splats is Status.CURRENT and (cameras is Status.STALE or self._training_options() != stored[1]):
             splats = Status.STALE
 
-        self._photos.show_state(
-            Status.CURRENT, f"{len(project.photos):,} from {', '.join(f.name for f in project.folders)}"
-        )
+        origins = (folder.name for folder in project.folders if not folder.is_relative_to(project.results.resolve()))
+        self._photos.show_state(Status.CURRENT, f"{len(project.photos):,} from {', '.join(origins) or 'videos'}")
         solved, trained = project.calibration(), project.trained.receipt()
         self._cameras.show_state(
             cameras,

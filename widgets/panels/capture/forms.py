@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 
 from scenewright.core.capture.options import LIMITS, CaptureOptions, Projection
 from scenewright.core.graph.sequences import Role
 from scenewright.core.stages.capture import SequenceReport
-from scenewright.widgets.common.controls import button, label
+from scenewright.widgets.common.controls import button, label, plain_tooltip
 
 ROLES = [None, *Role]
+_TITLE_PX = 250
 _LOOKS = ["day", "dusk", "night", "spring", "summer", "autumn", "winter"]
 # By field: title, unit, steps of the box per unit of the option, what 0 means, and a tip.
 _VIDEO = {
@@ -63,7 +64,8 @@ class LabelForm(QWidget):
         self.appearance.textActivated.connect(self.appearance_typed)
 
     def show_report(self, report: SequenceReport, looks_in_use: list[str]) -> None:
-        self._title.setText(report.name)
+        self._title.setText(self._title.fontMetrics().elidedText(report.name, Qt.TextElideMode.ElideLeft, _TITLE_PX))
+        self._title.setToolTip(plain_tooltip(report.name))
         self.facts.setText(", ".join(report.counts))
         self.notes.setText("\n".join(report.notes))
         self.notes.setProperty("role", "warning" if report.problems else "muted")

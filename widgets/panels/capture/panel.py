@@ -19,6 +19,7 @@ from scenewright.core.stages.capture import Capture, SequenceReport
 from scenewright.core.stages.clips import is_event, own_clips
 from scenewright.core.stages.deferred import deferred
 from scenewright.core.stages.sequences import ROLE, Labels
+from scenewright.core.stages.sync import keeps_its_own_clock
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row
 from scenewright.widgets.common.filmstrip import Filmstrip, Strip, Tags
@@ -49,7 +50,7 @@ def _load(project: Project) -> _Loaded:
             capture.frame_log(origin)
     tracks = capture.media.tracks().items()
     loose = [PlannedTrack(name, gps, np.zeros(0, np.int64)) for name, gps in tracks]
-    return _Loaded(capture, loose, len(own_clips(project)))
+    return _Loaded(capture, loose, 0 if keeps_its_own_clock(project) else len(own_clips(project)))
 
 
 class CapturePanel(QWidget):

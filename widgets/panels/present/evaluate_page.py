@@ -19,7 +19,7 @@ from scenewright.core.evaluation.results import BUILT_IN_MEASURE, PRETRAINED_MEA
 from scenewright.core.stages.deferred import deferred
 from scenewright.core.stages.worker import Succeeded
 from scenewright.widgets.common.background import Background
-from scenewright.widgets.common.controls import STRETCH, button, column, flat_list, label, row
+from scenewright.widgets.common.controls import STRETCH, button, column, flat_list, label, plain_tooltip, row
 from scenewright.widgets.panels.present.desk import Desk, Page, file_to_save, keyed
 
 _STRIP_PX = 288
@@ -126,7 +126,10 @@ class EvaluatePage(Page):
         self.worst.setIconSize(QSize(_STRIP_PX, _STRIP_PX))
         for view in evaluation.views:
             if pictures := self._gallery.pictures.get(view.name):
-                item = QListWidgetItem(QIcon(_strip(pictures)), f"{view.name} · {view.scores.psnr:.1f} dB", self.worst)
+                caption = f"{view.name} · {view.scores.psnr:.1f} dB"
+                caption = self.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideLeft, _STRIP_PX - 8)
+                item = QListWidgetItem(QIcon(_strip(pictures)), caption, self.worst)
+                item.setToolTip(plain_tooltip(view.name))
                 item.setData(Qt.ItemDataRole.UserRole, view.name)
 
     def _look_through(self, item: QListWidgetItem) -> None:
