@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import platform
 import sys
 from functools import cache
 
@@ -18,3 +19,9 @@ def has_cuda() -> bool:
     import torch
 
     return torch.cuda.is_available()
+
+
+def release_freed_memory() -> None:
+    """glibc seldom reuses the aligned blocks that torch frees, and keeps them: gigabytes, over a long run."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
