@@ -20,7 +20,7 @@ from scenewright.core.training.steering import COLUMNS, Attributes, Drawing, Ste
 
 class GsplatBackend:
     name = "gsplat"
-    speed = 150.0
+    speed = 15.0
 
     def __init__(self, device: str = "cuda") -> None:
         self.device, self._device = device, torch.device(device)
