@@ -158,5 +158,7 @@ def _records(path: Path, clock: Clock) -> list[Record]:
 def _boxes(path: Path, clock: Clock) -> Boxes:
     rows = _table(path, BOX_COLUMNS)
     values = _numbers(path, rows, len(BOX_COLUMNS) - 1)
+    if blank := [line for line, cells in rows if not cells[-1]]:
+        raise InputError(f"{path}: line {blank[0]} names no track")
     tracks = np.unique([cells[-1] for _, cells in rows], return_inverse=True)[1]
     return Boxes(tracks, clock(values[:, 0]), rigid(turns_about_z(values[:, 7]), values[:, 1:4]), values[:, 4:7])

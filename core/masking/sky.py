@@ -10,7 +10,7 @@ from scenewright.core.rendering.sky import view_rays
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.sky import SkyEvidence
 
-_PIXELS = 30_000
+_PIXELS = 30_000  # what counts as smooth depends on the size
 _HORIZON_SLACK = 0.05
 _CLOUD_LEVEL, _SOFT_LEVELS = 210, 5.0
 _MIN_POINTS, _MIN_POINTS_SHARE = 6, 0.15
@@ -19,10 +19,12 @@ _BLUE_LEVELS, _MIN_BLUE_SHARE = 25, 0.01
 
 def sky_evidence(rgba: Array, view: View, up: Array, points: Array, masked: Array | None = None) -> SkyEvidence:
     """By the photo's sky mask if it has one, else by colour. `view` is a pinhole's, and `points` are the scene's."""
-    camera = view.camera.scaled(min(1.0, np.sqrt(_PIXELS / (view.camera.width * view.camera.height))))
+    camera = view.camera.scaled(np.sqrt(_PIXELS / (view.camera.width * view.camera.height)))
     view, size = View(camera, view.cam_from_world), (camera.width, camera.height)
     step = max(1, rgba.shape[1] // (2 * size[0]))
-    small = cv2.resize(rgba[::step, ::step], size, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(
+        rgba[::step, ::step], size, interpolation=cv2.INTER_AREA if rgba.shape[1] > size[0] else cv2.INTER_LINEAR
+    )
     image, unknown = np.ascontiguousarray(small[..., :3]), small[..., 3] < 255
     if masked is None:
         above = view_rays(view, max(size)) @ up > -_HORIZON_SLACK
