@@ -33,7 +33,8 @@ def moving_geometry(splats: Splats, motion: Motion, time_s: float) -> Array:
 def _dual_parts(anchors: Array, positions: Array, rotations: Array) -> Array:
     """Half of `position * rotation - rotation * anchor`, as quaternions."""
     scalar, axis, shift = rotations[:, :1], rotations[:, 1:], positions - anchors
-    return np.column_stack([-(shift * axis).sum(axis=1), scalar * shift + np.cross(positions + anchors, axis)]) / 2
+    twice: Array = np.column_stack([-(shift * axis).sum(axis=1), scalar * shift + np.cross(positions + anchors, axis)])
+    return twice / 2
 
 
 @kernel
