@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPoint, Qt
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.files import read_splats
@@ -27,7 +28,9 @@ from scenewright.core.training.parts import Part
 from scenewright.core.training.starting import first_checkpoint
 from scenewright.core.training.trainer import Trainer
 from tests import reference
+from tests.panels import wait_until
 from tests.seasonal_campus import imported, marked_for_test, seasonal_shots
+from tests.test_playback import pixels_of
 
 CAMERA = Camera.from_fov(128, 80, 50)
 ARC = marked_for_test(ground_path(CAMERA, 120)[:20], 7)
@@ -90,6 +93,25 @@ def test_a_fraction_blends_and_exports_show_the_same(seasonal, tmp_path):
     write_scene(tmp_path / "one.ply", scene, look=0.75)
     for name in "all.4d.h5", "one.ply":
         assert psnr(Renderer(read_splats(tmp_path / name)).render(replace(scene.views[0], look=0.75)).rgb, between) > 33
+
+
+@pytest.fixture(params=["cpu", "opengl"])
+def surface(request, monkeypatch):
+    monkeypatch.setenv("SCENEWRIGHT_VIEWPORT", request.param)
+
+
+def test_the_slider_changes_the_splats_and_the_sky(surface, qtbot, window, seasonal):
+    scene, bar, frames = load_scene(seasonal), window.player.scene_bar, []
+    window.files.open_paths([seasonal])
+    wait_until(lambda: window.session.playback.look_names == scene.looks.names and bar.isVisible())
+    window.session.present(True)
+    window.viewport.setFixedSize(256, 160)
+    window.viewport.frame_shown.connect(frames.append)
+    window.session.camera.go_to(scene.views[0], framed=True)
+    for look, x in (1, bar.stops.width() - 3), (0, 3):
+        qtbot.mouseClick(bar.stops, Qt.MouseButton.LeftButton, pos=QPoint(x, 3))
+        wait_until(lambda look=look: frames and not frames[-1].moving and frames[-1].view.look == look)
+        assert psnr(pixels_of(window.viewport.surface.picture()), Renderer(scene).render(frames[-1].view).rgb) > 30
 
 
 def test_chunks_keep_the_looks(seasonal, shots, tmp_path):

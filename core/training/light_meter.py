@@ -16,6 +16,7 @@ _POINTS_PER_PHOTO, _MIN_SHARED = 200, 15
 _NEAR_RANKS, _FAR_RANKS = (2, 3), (5, 9, 17, 33)  # the far ones keep small errors from adding up along a path
 _MIN_COSINE = 0.7
 _DAMPING = 0.3
+_DEVIATION_PER_MEDIAN = 1.4826 / 2**0.5  # of one photo, from the differences between two
 _BLACK = 8.0  # levels, added before the logarithm
 
 
@@ -46,7 +47,7 @@ class LightMeter:
     def unevenness(self, groups: Array) -> float:
         """The usual log gain between neighbouring photos. A slow drift, which splats can show, counts less."""
         ratios = self._compared(groups, _NEAR_RANKS)[1]
-        return deviation(np.array(ratios)) / 2**0.5 if ratios else 0.0
+        return _DEVIATION_PER_MEDIAN * float(np.median(np.abs(ratios))) if ratios else 0.0
 
     def backdrops(self) -> Array:
         """(photos, 3) from 0 to 1: the usual colour of each photo's upper third, which outdoors is the sky's."""
@@ -60,7 +61,7 @@ class LightMeter:
             if not (within := [rank for rank in ranks if rank <= len(members)]):
                 continue
             neighbours = members[KDTree(self._places[members]).query(self._places[members], within)[1]]
-            for index, others in zip(members, neighbours, strict=True):
+            for index, others in zip(members.tolist(), neighbours, strict=True):
                 points = self._points[self._seen[index]]
                 own = self._log_colours(index, points)
                 for other in others[self._places[others, 3:] @ self._places[index, 3:] > _MIN_COSINE]:
@@ -85,8 +86,3 @@ class LightMeter:
 def _thumbnail(rgba: Array) -> Array:
     coarse = cv2.resize(rgba, (4 * _THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_NEAREST)
     return cv2.resize(coarse, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA)
-
-
-def deviation(values: Array) -> float:
-    """The standard deviation about zero, from the median, so that a few bad comparisons do not count."""
-    return 1.4826 * float(np.median(np.abs(values)))

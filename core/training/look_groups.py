@@ -123,7 +123,7 @@ def _merged(groups: list[Array], places: Array, trains: Array, most: int, fewest
     """Ward's merging, until at most `most` are left, none with under `fewest` training photos and no two alike."""
     groups, sizes = list(groups), np.array([max(trains[members].sum(), 1e-3) for members in groups])
     while len(groups) > 1:
-        firsts = np.arange(len(groups)) if len(groups) <= _MAX_COMPARED else sizes.argmin(keepdims=True)
+        firsts = np.arange(len(groups)) if len(groups) <= _MAX_COMPARED else np.array([sizes.argmin()])
         gaps, own = cdist(places[firsts], places), sizes[firsts, None]
         wanted = (len(groups) > most) | (own < fewest) | (gaps < alike)
         costs = np.where(wanted, gaps**2 * own * sizes / (own + sizes), np.inf)
@@ -170,6 +170,5 @@ def _light_name(stamps: list[Stamp], members: Array, light: Callable[[], Light])
     if run and count > len(members) / 2:
         return run
     red, green, blue = light().backdrops[members].mean(axis=0)
-    shades = _BACKDROP_NAMES[np.digitize(blue - red, (-0.03, 0.12))]
-    level = ("dim", "even", "bright")[np.digitize(light().log_gains[members].mean(), (-0.1, 0.1))]
-    return f"{level} on {shades[np.digitize(green, (0.2, 0.45, 0.62, 0.8))]}"
+    shades = _BACKDROP_NAMES[int(np.digitize(blue - red, (-0.03, 0.12)))]
+    return str(shades[int(np.digitize(green, (0.2, 0.45, 0.62, 0.8)))])

@@ -29,6 +29,9 @@ class LooksPart(LossPart):
     """
 
     name = "looks"
+    _changes: Tensor
+    """(looks, splats, 3), added to the constant harmonic."""
+    _squares: Tensor
 
     def __init__(self, names: list[str], photo_counts: Array, device: str, start: Looks | None = None) -> None:
         self._names, self._detailed, self._device, self._start = tuple(names), photo_counts >= MIN_PHOTOS, device, start

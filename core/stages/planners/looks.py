@@ -18,7 +18,7 @@ from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.stages.sequences import Labels
 from scenewright.core.stages.training_plan import TrainingJob
-from scenewright.core.training.light_meter import LightMeter, deviation
+from scenewright.core.training.light_meter import LightMeter
 from scenewright.core.training.look_groups import Light, Stamp, sort_into_looks
 
 MAX_LOOKS = 32
@@ -112,20 +112,19 @@ def _add_looks(job: TrainingJob, names: list[str], look_of: Array) -> None:
     from scenewright.core.training.sky import SkyPart
 
     by_look = [{view.name for view in job.data.views if view.look == look} for look in range(len(names))]
-    start = job.scene and job.scene.sky
-    job.parts[:] = [Skies(part, by_look, start) if isinstance(part, SkyPart) else part for part in job.parts]
+    sky, looks = (job.scene.sky, job.scene.looks) if job.scene else (None, None)
+    job.parts[:] = [Skies(part, by_look, sky) if isinstance(part, SkyPart) else part for part in job.parts]
     counts = np.bincount(look_of, minlength=len(names))
-    job.parts.append(LooksPart(names, counts, job.backend.device, job.scene and job.scene.looks))
+    job.parts.append(LooksPart(names, counts, job.backend.device, looks))
 
 
 def _add_exposure(job: TrainingJob, photos: _Photos, look_of: Array) -> None:
-    known = job.scene and _log_gains_over(job.scene, job)
-    spread = photos.meter.unevenness(look_of) if known is None else deviation(known)
+    spread = photos.meter.unevenness(look_of)
     if job.options.exposure is Use.AUTO and spread < _UNEVEN:
         return
-    log_gains = photos.meter.log_gains(look_of) if known is None else known
     from scenewright.core.training.exposure import Exposure
 
+    log_gains = _log_gains_over(job.scene, job) if job.scene else photos.meter.log_gains(look_of)
     has_sky = any(part.name == "sky" for part in job.parts)
     alone = {name for name, stamp in photos.stamps.items() if has_sky and not stamp.run}
     names, groups = [view.name for view in job.data.views], None if job.scene else look_of
