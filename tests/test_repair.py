@@ -19,6 +19,7 @@ from scenewright.core.project.rounds import VERDICTS, Rounds, Stroke, Verdict
 from scenewright.core.rendering.picture import Picture
 from scenewright.core.repair import retraining
 from scenewright.core.repair.difix import Difix
+from scenewright.core.repair.drawing import Drawer
 from scenewright.core.repair.effort import Effort
 from scenewright.core.repair.evidence import CHANNELS, GAIN, Pair
 from scenewright.core.repair.generating import accepted_views
@@ -37,6 +38,7 @@ from scenewright.core.synthetic.event import CREW, Event
 from scenewright.core.synthetic.event_files import write_posed
 from scenewright.core.synthetic.paths import ground_path
 from tests.repairable import repairable, trained_for_repair  # noqa: F401
+from tests.sliding import Sliding
 
 QUICK = RepairOptions(steps=40, rounds=1, repairer="none")
 
@@ -58,6 +60,16 @@ def mark(project, lift):
     raised = replace(view, cam_from_world=look_at(view.centre + lift * UP, 8 * UP, UP))
     Studio.of(Project.open(project), scene).set_bookmark("here", Key.of(raised))
     return raised
+
+
+def test_a_sky_leaves_the_depth_of_what_stands_before_it():
+    sliding = Sliding(looks=False)
+    with_sky, bare = (
+        Drawer(replace(sliding.scene, sky=sky), 160 * 100)(sliding.view) for sky in (sliding.scene.sky, None)
+    )
+    solid = bare.alpha > 0.6
+    assert solid.any()
+    np.testing.assert_allclose(with_sky.depth[solid], bare.depth[solid], rtol=1e-3)
 
 
 def test_support_and_warps_agree_with_the_true_scene():

@@ -13,7 +13,7 @@ from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import Splats
 
 _THINNEST = 0.05
-_SKY_DEPTH = 100.0  # in the picture's greatest depths
+_SKY_DEPTH = 100.0  # in the first picture's greatest depths
 
 
 def pixels_of(view: View) -> int:
@@ -45,6 +45,7 @@ class Drawer:
     def __init__(self, scene: SplatScene | Splats, pixels: float, gsplat: bool = False) -> None:
         self._renderer, self.pixels, self.gsplat = Renderer(scene, gsplat), pixels, gsplat
         self._has_sky = isinstance(scene, SplatScene) and scene.sky is not None
+        self._sky_depth = 0.0
         self._last: tuple[View, Picture] | None = None
 
     def __call__(self, view: View) -> Picture:
@@ -57,7 +58,9 @@ class Drawer:
     def _drawn(self, view: View) -> Picture:
         picture = self._renderer.render(view)
         if self._has_sky:
-            picture.planes[3] += (1 - picture.alpha) * _SKY_DEPTH * (picture.depth.max() or 1)
+            # One depth for all pictures, or one's sky hides another's. Mixed in, a trace of it would push a road away.
+            self._sky_depth = self._sky_depth or _SKY_DEPTH * float(picture.depth.max())
+            picture.planes[3] = np.where(picture.alpha > 0.5, picture.depth, self._sky_depth or _SKY_DEPTH)
             picture.planes[4] = 1
         return picture
 
