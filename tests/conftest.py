@@ -14,7 +14,7 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Side by side, a module stays in one process for its fixtures, and all windows in one, since they need the focus."""
+    """A module stays in one process for its fixtures, and all windows in one, since they need the focus."""
     with_windows = {item.path for item in items if "qapp" in item.fixturenames}
     for item in items:
         item.add_marker(pytest.mark.xdist_group("windows" if item.path in with_windows else item.path.stem))
