@@ -60,7 +60,7 @@ class _Surfaces:
 def registered(drive: Drive, scans: Iterable[Scan]) -> Drive:
     """`scans` are one sensor's, in order. Keyframes without one get their neighbours' corrections."""
     recent: deque[_Surfaces] = deque(maxlen=max(_EARLIER))
-    times_s, origins, blocks, pulls = [], [], [], []
+    times_s, origins, blocks, pulls = list[float](), [], [], []
     for surfaces in (each for each in map(_Surfaces, scans) if len(each.points) >= _MIN_SAMPLES):
         here = len(times_s)
         times_s.append(surfaces.time_s)
