@@ -11,7 +11,6 @@ from scenewright.core.arrays import Array
 from scenewright.core.dynamic.carrier import Carrier, Moment
 from scenewright.core.dynamic.scaffold_losses import disorder, strain, track_error, unsteadiness
 from scenewright.core.dynamic.sketch import Sketch
-from scenewright.core.machine import release_freed_memory
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splats import Splats, column_count
 from scenewright.core.scene.tracks import KEPT
@@ -27,7 +26,6 @@ _BETA1, _BETA2 = 0.6, 0.95
 _DROPOUT = 0.2
 _STATIC_PULL = 0.1
 _BRISK_PASSES = 20
-_RELEASE_EVERY = 50
 # Adam would blow up the faint gradients of what is hidden behind a mover, and paint the mover on it. Those of positions
 # shrink as the units do, so the floor follows them.
 _FAINT_GRADIENT, _USUAL_DISTANCE = 3e-7, 30.0
@@ -85,8 +83,6 @@ class ScaffoldPart(Carrier):
 
     def update(self, shot: Shot, d_pose: Array) -> None:
         """Adam, on the frames that this step touched."""
-        if shot.step % _RELEASE_EVERY == 0:
-            release_freed_memory()
         moment, self._moment = self._moment, None
         if not moment or (slope := moment.paths.grad) is None:
             return

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
-import torch
 
 from scenewright.core.arrays import Array
 from scenewright.core.options import TrainingOptions
@@ -76,10 +75,5 @@ def retrained(
     options = (effort * (1 / (1 - rewind))).as_options(TrainingOptions(degree=splats.degree))
     budget = replace(budget, seconds=options.seconds or 0, splats=max(budget.splats, len(splats)))
     trainer = Trainer(backend, data, rewound_checkpoint(splats, data, budget, rewind), budget, options, parts)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # idle ones would spin on the cores that the kernels need
-    try:
-        trainer.run(reporter)
-    finally:
-        torch.set_num_threads(threads)
+    trainer.run(reporter)
     return trainer

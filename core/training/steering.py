@@ -1,9 +1,11 @@
 """Runs the parts that are inside the loss. Both back ends hand them the same tensors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import torch
 from torch import Tensor
 
 from scenewright.core.scene.splats import HARMONICS, LOG_SCALE, LOGIT_OPACITY, POSITION, QUATERNION, column_count
@@ -17,6 +19,17 @@ COLUMNS: dict[Attribute, slice] = {
     "logit_opacities": slice(LOGIT_OPACITY, HARMONICS),
     "colours": slice(HARMONICS, column_count(0)),  # the constant harmonic
 }
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Its idle threads would spin on the cores that the kernels need, and cost a quarter of the steps."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Attributes:

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, SupportsFloat
 
 import numpy as np
 
 from scenewright.core.errors import Cancelled
+from scenewright.core.machine import release_freed_memory
 from scenewright.core.options import TrainingOptions
 from scenewright.core.progress import Reporter
 from scenewright.core.scene.camera import View
@@ -81,8 +83,20 @@ class Trainer:
         until: float = 1.0,
     ) -> None:
         """Train up to that progress. `save` gets a checkpoint now and then, and one more on a cancel."""
+        with ExitStack() as stack:
+            if self._loss_parts:
+                from scenewright.core.training.steering import one_torch_thread
+
+                stack.enter_context(one_torch_thread())
+            self._run(reporter, save, save_every_s, until)
+
+    def _run(
+        self, reporter: Reporter, save: Callable[[Checkpoint], None] | None, save_every_s: float, until: float
+    ) -> None:
         self._warm_up(reporter)
         chores = [_Chore(save_every_s, lambda: save(self.checkpoint()), first_after_s=save_every_s)] if save else []
+        if self._loss_parts:
+            chores.append(_Chore(1.0, release_freed_memory, first_after_s=1.0))
         if reporter.previews:
             chores.append(_Chore(1.0, lambda: reporter.emit(SplatPreview(self.scene())), first_after_s=0.0))
         began, steps = time.monotonic() - self.progress * self._budget.seconds, self._options.steps
