@@ -1,5 +1,6 @@
 """A project as release 0.1.0 stored it: five synthetic photos, a label, an exclusion, a blur, splats and a render."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -31,3 +32,11 @@ def test_it_opens_whole_and_looks_the_same(released):
 def test_it_trains_again(released):
     options = api.Project.open(released / "project").training_options()
     assert api.train(released / "project", options, redo=True).psnr > 18
+
+
+def test_a_project_cannot_name_code_to_run(released):
+    pointer = released / "project/results/trained/current.json"
+    receipt = json.loads(pointer.read_text())
+    receipt["options"]["tracker_model"] = "a/folder/of/code"
+    pointer.write_text(json.dumps(receipt))
+    assert api.Project.open(released / "project").training_options().tracker_model is None

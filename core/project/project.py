@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -204,9 +204,10 @@ class Project:
         return TypeAdapter(CalibrationOptions).validate_python(receipt.options if receipt else {})
 
     def training_options(self) -> TrainingOptions:
-        """Those last used."""
+        """Those last used, but for the tracker: it is code, and a project must not be able to name code to run."""
         receipt = self.trained.receipt()
-        return TypeAdapter(TrainingOptions).validate_python(receipt.options if receipt else {})
+        options = TypeAdapter(TrainingOptions).validate_python(receipt.options if receipt else {})
+        return replace(options, tracker_model=None)
 
     def _relative(self, folder: Path) -> str:
         with suppress(ValueError):  # another drive, on Windows

@@ -1,5 +1,6 @@
 """Posed photos to splats."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from scenewright.core.errors import InputError
@@ -25,7 +26,8 @@ def train(
     with Project.writing(Path(project)) as opened:
         _require_poses(opened)
         receipt = opened.trained.receipt()
-        if receipt and not redo and opened.training_status() is Status.CURRENT and options == opened.training_options():
+        last = receipt and replace(opened.training_options(), tracker_model=receipt.options.get("tracker_model"))
+        if receipt and not redo and opened.training_status() is Status.CURRENT and options == last:
             reporter.notice("The splats are up to date.")
             return TrainingSummary(**receipt.summary)
 

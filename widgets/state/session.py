@@ -38,6 +38,7 @@ class Session(QObject):
         self.presenting = False
         self.speaker.noticed.connect(self.noticed)
         self.playback.changed.connect(lambda: self.document.show_frame(self.playback.frame))
+        self.filming.changed.connect(self._skip_to_filming)
         self.jobs.reported.connect(self.document.follow)
         self.jobs.reported.connect(self._tell)
         self.document.failed.connect(self.failed)
@@ -60,6 +61,21 @@ class Session(QObject):
         timed = document.sequence or (scene and scene.motion)
         self.playback.offer(timed.times_s if timed else np.zeros(0), scene.looks.names if scene and scene.looks else ())
         self.scene_changed.emit()
+
+    def _skip_to_filming(self) -> None:
+        """Before every camera films, depth is partly a guess, which makes a poor first sight."""
+        from scenewright.core.stages.clips import is_event
+
+        takes, playback = self.filming.footage.takes.values(), self.playback
+        if (
+            takes
+            and playback.time_s == playback.span_s[0]
+            and self.document.project
+            and is_event(self.document.project)
+        ):
+            start_s = max(take.times_s[0] for take in takes)
+            if start_s < min(take.times_s[-1] for take in takes):
+                playback.seek(start_s)
 
     def _start_afresh(self) -> None:
         self.selection.select_photo(None)
