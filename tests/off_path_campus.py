@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-import pycolmap
 
 from scenewright.core.formats.images import write_image
 from scenewright.core.geometry.poses import look_at
@@ -10,6 +9,7 @@ from scenewright.core.scene.camera import Camera, View
 from scenewright.core.synthetic.campus import UP, Campus
 from scenewright.core.synthetic.mesh import polar
 from scenewright.core.synthetic.paths import ground_path
+from tests.true_model import TrueModel
 
 
 def off_path_views(camera, count, random):
@@ -24,23 +24,14 @@ def off_path_views(camera, count, random):
 
 def write_off_path_campus(folder, seed=0, size=(640, 400), ground=48, off=12):
     """True poses. The sparse points are at corners in the ground photos alone."""
-    camera, campus, model = Camera.from_fov(*size, 50), Campus(seed), pycolmap.Reconstruction()
-    parameters = [camera.fx, camera.fy, camera.cx, camera.cy]
-    model.add_camera_with_trivial_rig(
-        pycolmap.Camera(camera_id=1, model="PINHOLE", width=camera.width, height=camera.height, params=parameters)
-    )
+    camera, campus, model = Camera.from_fov(*size, 50), Campus(seed), TrueModel()
     views = ground_path(camera, ground) + off_path_views(camera, off, np.random.default_rng(seed))
     for number, view in enumerate(views, 1):
         rgb, depth = campus.render(view)
         write_image(folder / "images" / view.name, rgb)
-        image = pycolmap.Image(name=view.name, camera_id=1, image_id=number)
-        model.add_image_with_trivial_frame(image, pycolmap.Rigid3d(view.cam_from_world[:3]))
+        model.add_view(view)
         if number <= ground:
             grey, solid = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (depth < 150).astype(np.uint8)
-            columns, rows = cv2.goodFeaturesToTrack(grey, 300, 0.005, size[0] / 100, mask=solid)[:, 0].astype(int).T
-            points = view.unproject(np.column_stack([columns, rows]) + 0.5, depth[rows, columns])
-            for point, colour in zip(points, rgb[rows, columns], strict=True):
-                model.add_point3D(point, pycolmap.Track(), colour)
-    (folder / "sparse/0").mkdir(parents=True)
-    model.write(folder / "sparse/0")
-    return folder
+            corners = cv2.goodFeaturesToTrack(grey, 300, 0.005, size[0] / 100, mask=solid)
+            model.add_points(view, rgb, depth, *corners[:, 0].astype(int).T)
+    return model.write(folder)

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import cv2
 import numpy as np
-import pycolmap
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.synthetic.seasons import OCCASIONS
+from tests.true_model import TrueModel
 
 
 def write_posed(folder, shots, points_each=150):
@@ -18,29 +18,19 @@ def write_posed(folder, shots, points_each=150):
 
     The sparse points are at corners in the photos whose names do not have "test" in them.
     """
-    model = pycolmap.Reconstruction()
-    for number, (view, rgb, depth, time) in enumerate(shots, 1):
-        lens, exif = view.camera, Image.Exif()
+    model = TrueModel()
+    for view, rgb, depth, time in shots:
+        exif = Image.Exif()
         if time:
             exif[IFD.Exif] = {Base.DateTimeOriginal: f"{time:%Y:%m:%d %H:%M:%S}"}
         (folder / "images" / view.name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(rgb).save(folder / "images" / view.name, quality=95, exif=exif)
-        parameters = [lens.fx, lens.fy, lens.cx, lens.cy]
-        model.add_camera_with_trivial_rig(
-            pycolmap.Camera(camera_id=number, model="PINHOLE", width=lens.width, height=lens.height, params=parameters)
-        )
-        image = pycolmap.Image(name=view.name, camera_id=number, image_id=number)
-        model.add_image_with_trivial_frame(image, pycolmap.Rigid3d(view.cam_from_world[:3]))
+        model.add_view(view)
         if "test" not in view.name:
             grey, solid = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (depth < 250).astype(np.uint8)
-            corners = cv2.goodFeaturesToTrack(grey, points_each, 0.005, lens.width / 100, mask=solid)
-            columns, rows = corners[:, 0].astype(int).T
-            points = view.unproject(np.column_stack([columns, rows]) + 0.5, depth[rows, columns])
-            for point, colour in zip(points, rgb[rows, columns], strict=True):
-                model.add_point3D(point, pycolmap.Track(), colour)
-    (folder / "sparse/0").mkdir(parents=True)
-    model.write(folder / "sparse/0")
-    return folder
+            corners = cv2.goodFeaturesToTrack(grey, points_each, 0.005, view.camera.width / 100, mask=solid)
+            model.add_points(view, rgb, depth, *corners[:, 0].astype(int).T)
+    return model.write(folder)
 
 
 def imported(folder, shots):
