@@ -85,13 +85,7 @@ def gather(
 
 def planned(job: TrainingJob) -> TrainingJob:
     for name in PLANNERS:
-        try:
-            planner = import_module(f"scenewright.core.stages.planners.{name}")
-        except ModuleNotFoundError as error:  # TEMPORARY
-            if error.name != f"scenewright.core.stages.planners.{name}":
-                raise
-            continue
-        planner.plan(job)
+        import_module(f"{__package__}.planners.{name}").plan(job)
     return job
 
 
