@@ -1,29 +1,26 @@
-"""Lets the installed gsplat run without CUDA.
+"""Lets the installed `gsplat.rasterization` run without CUDA.
 
 Its own Python code still checks our arguments and strings the steps together. Projection and harmonics are gsplat's
-own torch versions of its kernels. The blending is the tests' reference and Adam is written out, as those need CUDA.
+own torch versions of its kernels. Only the blending is the tests' reference, as gsplat's version of that needs CUDA.
 """
 
 from types import SimpleNamespace
 
-import gsplat
 import torch
 from gsplat import rendering
-from gsplat.cuda import _torch_impl, _wrapper
+from gsplat.cuda import _torch_impl
 
 from tests import reference
 
 
-def _project(means, covars, quats, scales, viewmats, intrinsics, width, height, *, eps2d, near_plane, **rest):
-    assert covars is None and not rest.get("packed") and not rest.get("calc_compensations")
+def _project(
+    means, covars, quats, scales, viewmats, intrinsics, width, height, *, eps2d, near_plane, far_plane, **rest
+):
+    assert covars is None and not rest["packed"] and not rest["calc_compensations"]
     covars, _ = _torch_impl._quat_scale_to_covar_preci(quats, scales, compute_preci=False)
-    return _torch_impl._fully_fused_projection(means, covars, viewmats, intrinsics, width, height, eps2d, near_plane)
-
-
-def _adam(values, slope, first, second, seen, rate, beta1, beta2, epsilon):
-    first[seen] = beta1 * first[seen] + (1 - beta1) * slope[seen]
-    second[seen] = beta2 * second[seen] + (1 - beta2) * slope[seen] ** 2
-    values[seen] -= rate * first[seen] / (second[seen].sqrt() + epsilon)
+    return _torch_impl._fully_fused_projection(
+        means, covars, viewmats, intrinsics, width, height, eps2d, near_plane, far_plane
+    )
 
 
 def install(monkeypatch):
@@ -33,9 +30,8 @@ def install(monkeypatch):
         depths[:] = [torch.where(radii[0].amin(dim=1) > 0, splat_depths[0], -1)]
         return None, None, None
 
-    def blend(means2d, conics, colours, opacities, width, height, *_, absgrad, backgrounds=None, **__):
+    def blend(means2d, conics, colours, opacities, width, height, *_, absgrad, backgrounds, **__):
         assert backgrounds is None
-        absgrad = absgrad and means2d.requires_grad
         nudge = torch.zeros(means2d.shape[1], height, width, 2, requires_grad=absgrad)
         size, matrices = SimpleNamespace(width=width, height=height), conics[0][:, [0, 1, 1, 2]].reshape(-1, 2, 2)
         moved = nudge + 0 * means2d[0][:, None, None]
@@ -62,10 +58,10 @@ def install(monkeypatch):
     monkeypatch.setattr(rendering, "all_gather_int32", gather_counts)
     monkeypatch.setattr(torch.distributed, "all_to_all", exchange)
     monkeypatch.setattr(torch.distributed, "get_backend", lambda group=None: "exchanging")
-    for module in gsplat, rendering:
-        monkeypatch.setattr(module, "fully_fused_projection", _project)
-        monkeypatch.setattr(module, "spherical_harmonics", harmonics)
-        monkeypatch.setattr(module, "isect_tiles", intersect)
-        monkeypatch.setattr(module, "isect_offset_encode", lambda _, images, *tiles: torch.zeros(images, *tiles[::-1]))
-        monkeypatch.setattr(module, "rasterize_to_pixels", blend)
-    monkeypatch.setattr(_wrapper, "_make_lazy_cuda_func", {"adam": _adam}.__getitem__)
+    monkeypatch.setattr(rendering, "fully_fused_projection", _project)
+    monkeypatch.setattr(rendering, "spherical_harmonics", harmonics)
+    monkeypatch.setattr(rendering, "isect_tiles", intersect)
+    monkeypatch.setattr(
+        rendering, "isect_offset_encode", lambda _, images, columns, rows: torch.zeros(images, rows, columns)
+    )
+    monkeypatch.setattr(rendering, "rasterize_to_pixels", blend)

@@ -1,7 +1,6 @@
 """Both training back ends, and their renderers, against the plain-torch reference."""
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -67,7 +66,7 @@ def test_loss_and_gradients(device, degree):
     backend, rgba = loaded(device, splats), random_photo(view)
     step = backend.step(view, backend.prepare(rgba), recording(splats))
     loss, d_table, d_pose, pull = reference.gradients(splats, view, reference.photo_loss(rgba))
-    assert float(step.loss) == pytest.approx(loss, rel=1e-4)
+    assert step.loss == pytest.approx(loss, rel=1e-4)
     assert_columns_close(backend.state().first, d_table)
     assert_columns_close(step.d_pose, d_pose)
     assert_columns_close(backend.take_statistics()[:, 0], pull)
@@ -112,33 +111,10 @@ def test_parts_get_the_gradients_of_plain_autograd(device, poses):
     np.testing.assert_array_equal(backend.state().values, splats.table)
 
 
-@pytest.mark.parametrize("steered", [False, True])
-def test_later_steps_give_what_a_first_step_would(device, steered):
-    """On a GPU they are replays, which must follow the view, the photo and the splats."""
-    splats, view = reference.random_scene(6, count=60, degree=1, size=(40, 30))
-    backend, random, losses = loaded(device, splats), np.random.default_rng(0), []
-    for width in 40, 40, 32, 40, 32, 40:
-        pose = view.cam_from_world.copy()
-        pose[:3, 3] += random.normal(0, 0.05, 3)
-        camera = replace(view.camera.resized(width, 30), fx=view.camera.fx * random.uniform(0.9, 1.1))
-        moved = replace(view, camera=camera, cam_from_world=pose)
-        rgba = random.integers(0, 256, (30, width, 4), np.uint8)
-        fresh = loaded(device, Splats(backend.state().values))
-        adam = Adam(np.full(splats.table.shape[1], 0.01, np.float32), 0.0, 0.0)
-        steering = Steering([Meddler(True, backend.device)], Shot(moved, 0.5, 0)) if steered else None
-        later, first = (each.step(moved, each.prepare(rgba), adam, steering) for each in (backend, fresh))
-        pull = fresh.take_statistics()[:, 0]
-        assert_columns_close(backend.take_statistics()[:, 0], pull)
-        assert_columns_close(backend.state().first[pull > 0], fresh.state().first[pull > 0])
-        assert_columns_close(later.d_pose, first.d_pose)
-        losses.append((later.loss, first.loss))
-    np.testing.assert_allclose(*np.array([[*map(float, pair)] for pair in losses]).T, rtol=1e-5)
-
-
 def test_adam_moves_only_what_was_seen_and_only_the_active_columns(device):
     splats, view = reference.random_scene(7)
     backend, rgba, active = loaded(device, splats), random_photo(view), column_count(1)
-    backend.step(view, backend.prepare(rgba), Adam(np.full(active, 0.01, np.float32), 0.9, 0.99))
+    backend.step(view, backend.prepare(rgba), Adam(np.full(active, 0.01, np.float32), 0.9, 0.99), for_pose=False)
     _, gradient, _, pull = reference.gradients(Splats(splats.table[:, :active]), view, reference.photo_loss(rgba))
     moved = backend.state().values - splats.table
     clear = np.abs(gradient) > 1e-6
@@ -176,7 +152,7 @@ def test_shards_train_as_one_back_end_does(device):
             backend.rebuild(parents, splats.table[parents, :HARMONICS] + np.float32(1e-3) * np.arange(170)[:, None])
             steering = Steering([Meddler(False, backend.device)], Shot(view, 0.5, 0))
             steps.append(backend.step(view, backend.prepare(random_photo(view)), recording(splats), steering))
-        assert float(steps[1].loss) == pytest.approx(steps[0].loss, rel=1e-4)
+        assert steps[1].loss == pytest.approx(steps[0].loss, rel=1e-4)
         assert_columns_close(steps[1].d_pose, steps[0].d_pose)
         assert_columns_close(sharded.state().first, whole.state().first)
         np.testing.assert_array_equal(sharded.take_statistics()[:, 1], whole.take_statistics()[:, 1])

@@ -1,6 +1,6 @@
 """What the trainer asks of the device that holds the splats."""
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol, SupportsFloat
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -29,8 +29,7 @@ class Adam(NamedTuple):
 
 
 class StepResult(NamedTuple):
-    loss: SupportsFloat
-    """Reading it may wait for a GPU."""
+    loss: float
     d_pose: Array
     """Gradient for a small turn (3) and shift (3) of the world in the camera's frame."""
 

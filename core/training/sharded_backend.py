@@ -12,45 +12,22 @@ import weakref
 from collections.abc import Sequence
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, distributed
+from torch import distributed
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.rendering.gsplat_renderer import Layout, draw_shard
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.checkpoint import OptimiserState
 from scenewright.core.training.backend import Adam, StepResult
 from scenewright.core.training.gsplat_backend import GsplatBackend
-from scenewright.core.training.steering import Attributes, Steering
+from scenewright.core.training.steering import Steering
 
 FOLLOWER = (sys.executable, "-m", __name__)
 _OWN_SHARE = 0.6  # of a GPU's memory; the rest holds every shard's ellipses
-
-
-class _Shard(GsplatBackend):
-    def serve(self, view: View, adam: Adam) -> None:
-        """Take part in the step of the shard that has the photo."""
-        self.step(view, None, adam)
-
-    def _draw(self, table: Tensor, pose: Tensor, intrinsics: Tensor, layout: Layout) -> tuple[Tensor, Tensor, Tensor]:
-        # With depth always, as all shards must pass the same gradients around.
-        planes, alpha, centres = draw_shard(table, pose, intrinsics, layout._replace(with_depth=True))
-        centres.retain_grad()
-        return planes if layout.with_depth else planes[:3], alpha, centres
-
-    def _loss(self, colour: Tensor, photo: object, splats: Attributes) -> Tensor:
-        if splats.fetched:
-            raise InputError(
-                "motion, looks and the ground prior need all splats on one GPU; turn them off, or use chunks"
-            )
-        return 0 * colour.sum() if photo is None else super()._loss(colour, photo, splats)
-
-    def _pull(self, centres: Any) -> Tensor:
-        return cast(Tensor, centres.grad)  # the distributed mode has no absgrad
 
 
 class ShardedBackend:
@@ -91,11 +68,8 @@ class ShardedBackend:
     def step(
         self, view: View, photo: object, adam: Adam, steering: Steering | None = None, for_pose: bool = True
     ) -> StepResult:
-        for follower in self._followers:
-            follower.send(("serve", (view, adam)))
-        result = self._own.step(view, photo, adam, steering)
-        for rank in self._shards[1:]:
-            self._answer_of(rank)
+        arguments = [(view, photo, adam, steering), *[(view, None, adam, None)] * len(self._followers)]
+        result: StepResult = self._call("step", arguments)[0]
         return result
 
     def take_statistics(self) -> Array:
@@ -131,7 +105,7 @@ class ShardedBackend:
             raise InputError(f"the process of GPU {rank} has died; run the same command to resume") from None
 
 
-def _joined(devices: Sequence[str], rank: int, meeting: str) -> _Shard:
+def _joined(devices: Sequence[str], rank: int, meeting: str) -> GsplatBackend:
     for library in "NCCL", "GLOO":
         os.environ.setdefault(f"{library}_SOCKET_IFNAME", "lo")
     device = torch.device(devices[rank])
@@ -139,7 +113,7 @@ def _joined(devices: Sequence[str], rank: int, meeting: str) -> _Shard:
         torch.cuda.set_device(device)
     library, store = "nccl" if device.type == "cuda" else "gloo", Path(meeting, "store").as_uri()
     distributed.init_process_group(library, store, world_size=len(devices), rank=rank)
-    return _Shard(devices[rank])
+    return GsplatBackend(devices[rank], sharded=True)
 
 
 def _disband(processes: list["subprocess.Popen[bytes]"], meeting: "tempfile.TemporaryDirectory[str]") -> None:
