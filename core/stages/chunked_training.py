@@ -20,6 +20,8 @@ from scenewright.core.training.chunking import Ownership, divide, group_cameras
 from scenewright.core.training.starting import rewound_checkpoint
 from scenewright.core.training.training_set import TrainingSet
 
+HELD_PER_KEPT = 2
+"""A chunk holds the coarse scene besides its own splats, and that is as large as they are."""
 _COARSE_SHARE = 0.2  # of the time
 _COARSE_SCALE = 0.5
 _CHUNKS_START_AT = 0.2  # progress
@@ -43,7 +45,8 @@ def plan_chunks(project: Project, options: TrainingOptions, reporter: Reporter) 
         unshardable = (name for name in ("ground", "looks", "traffic") if getattr(options, name) is Use.AUTO)
         job.options = replace(options, **dict.fromkeys(unshardable, Use.OFF))  # type: ignore[arg-type]
     count = 1 if options.dynamic or options.gpus > 1 else options.chunks
-    for_memory = math.ceil((options.max_splats or 1) / job.budget.splats)
+    excess = (options.max_splats or 1) / job.budget.splats
+    for_memory = math.ceil(HELD_PER_KEPT * excess) if excess > 1 else 1
     groups = group_cameras(job.data.views, job.model.points, count, for_memory)
     if groups.any():
         job.options = replace(options, traffic=Use.OFF)  # a vehicle would be cut up among the chunks
@@ -72,11 +75,11 @@ def prepare_chunks(job: TrainingJob, groups: Array, folder: Path) -> list[_Chunk
             file.update(owners=owners, serves=serves, steps=steps)
             file["views"] = np.flatnonzero(np.isin(list(refined), [view.name for view in views]))
     with reading(folder / _DIVISION) as file:
-        seen = file["serves"][()].mean(axis=1).tolist()
-    work = (1 - _COARSE_SHARE) / (1 - _CHUNKS_START_AT) / sum(seen)
+        loads = file["serves"][()].sum(axis=1)
+    work = (1 - _COARSE_SHARE) / (1 - _CHUNKS_START_AT)
     return [
         _Chunk(job.project.path.resolve(), folder.resolve(), number, _share_of(job, work * share, share, count))
-        for number, share in enumerate(seen)
+        for number, share in enumerate((loads / loads.sum()).tolist())
     ]
 
 
@@ -109,7 +112,7 @@ def _train_chunk(chunk: _Chunk, reporter: Reporter) -> None:
     project, coarse = Project.open(chunk.project), read_splat_scene(chunk.folder / _COARSE)
     with reading(chunk.folder / _DIVISION) as file:
         names = {coarse.views[index].name for index in file["views"][()][file["serves"][chunk.number]]}
-        ownership = Ownership(file["owners"][()] == chunk.number, len(names))
+        ownership = Ownership(file["owners"][()] == chunk.number)
     options = replace(chunk.options, refine_poses=False, refine_rig=Use.OFF)
     model = replace(load_model(project, options.model), views=coarse.views)
     said_before = Reporter(
@@ -119,6 +122,8 @@ def _train_chunk(chunk: _Chunk, reporter: Reporter) -> None:
     )
     job = planned(replace(gather(project, options, said_before, model, names), scene=coarse))
     job.parts.append(ownership)
+    with_neighbours = replace(options, max_splats=job.budget.splats + int(np.count_nonzero(~ownership.owned)))
+    job.budget = plan_budget(with_neighbours, len(names), job.backend.speed, job.backend.free_bytes)
     folder = chunk.folder / str(chunk.number)
     start = rewound_checkpoint(
         coarse.splats, job.data, job.budget, _CHUNKS_START_AT, coarse.splats.positions[ownership.owned]

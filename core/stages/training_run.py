@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,13 @@ from scenewright.core.project.slots import key_of
 from scenewright.core.rendering.lens import within_reach
 from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import View
-from scenewright.core.stages.chunked_training import chunk_budget, plan_chunks, prepare_chunks, train_chunks
+from scenewright.core.stages.chunked_training import (
+    HELD_PER_KEPT,
+    chunk_budget,
+    plan_chunks,
+    prepare_chunks,
+    train_chunks,
+)
 from scenewright.core.stages.loading import calibration_folder, load_photo
 from scenewright.core.stages.summaries import TrainingEstimate, TrainingSummary
 from scenewright.core.stages.training_plan import TrainingJob, trained
@@ -58,7 +65,8 @@ def _estimate(job: TrainingJob, groups: Array) -> TrainingEstimate:
     count = int(groups.max()) + 1
     budget = chunk_budget(job, count) if count > 1 else job.budget
     parts = [part.name for part in job.parts]
-    memory = budget.peak_bytes + _TORCH_BYTES * ("torch" in sys.modules)
+    held = replace(budget, splats=budget.splats * (HELD_PER_KEPT if count > 1 else 1))
+    memory = held.peak_bytes + _TORCH_BYTES * ("torch" in sys.modules)
     return TrainingEstimate(count, count * budget.splats, round(memory / 1e9, 1), job.budget.seconds, parts)
 
 

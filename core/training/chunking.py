@@ -7,8 +7,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splat_scene import SplatScene
-from scenewright.core.scene.splats import LOGIT_OPACITY
-from scenewright.core.training.parts import Part, Shot
+from scenewright.core.training.parts import Part
 from scenewright.core.training.seeding import distance_to_cameras
 
 _VIEWS_PER_CHUNK = 400
@@ -17,7 +16,6 @@ _STREET_M = 10.0  # the viewing distance of a model with no points, which is a d
 _THUMBNAIL_PX = 48
 _MIN_SHARE = 0.08  # of a photo that a chunk must fill to train on it
 _NEIGHBOURS_PULL = 0.3
-_GONE = -20.0
 
 
 def group_cameras(views: list[View], points: Array, count: int | None, at_least: int = 1) -> Array:
@@ -71,24 +69,17 @@ class Ownership(Part):
 
     name = "chunks"
 
-    def __init__(self, owned: Array, view_count: int) -> None:
+    def __init__(self, owned: Array) -> None:
         self.owned = owned
-        self._seen, self._steps_to_see_all = np.zeros(len(owned), bool), view_count
-
-    def update(self, shot: Shot, d_pose: Array) -> None:
-        self._steps_to_see_all -= 1
 
     def weigh(self, geometry: Array, statistics: Array) -> None:
-        self._seen |= statistics[:, 1] > 0
         statistics[~self.owned, 0] *= _NEIGHBOURS_PULL
-        if self._steps_to_see_all <= 0:
-            geometry[~self.owned & ~self._seen, LOGIT_OPACITY] = _GONE
 
     def follow(self, parents: Array, geometry: Array) -> None:
-        self.owned, self._seen = self.owned[parents], self._seen[parents]
+        self.owned = self.owned[parents]
 
     def state(self) -> dict[str, Array]:
-        return {"owned": self.owned, "seen": self._seen}
+        return {"owned": self.owned}
 
     def restore(self, state: dict[str, Array]) -> None:
-        self.owned, self._seen = state["owned"], state["seen"]
+        self.owned = state["owned"]

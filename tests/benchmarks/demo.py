@@ -23,7 +23,8 @@ def watch(folder, began_s):
             document, jobs, ticks = window.session.document, window.session.jobs, [time.perf_counter()]
 
             def tick():
-                gaps.append((time.perf_counter() - ticks[0], jobs.running and document.splats is not None))
+                if window.isVisible():  # once it is closed, it waits for its jobs to save
+                    gaps.append((time.perf_counter() - ticks[0], jobs.running and document.splats is not None))
                 ticks[0] = time.perf_counter()
 
             def shown(frame):
