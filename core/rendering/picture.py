@@ -35,7 +35,8 @@ class Picture:
         """(H, W, 3) bytes."""
         import cv2  # the window reads this module's constants before it is up
 
-        return cv2.merge([cv2.convertScaleAbs(np.maximum(plane, 0), alpha=255) for plane in self.planes[:3]])
+        rgb: Array = cv2.merge([cv2.convertScaleAbs(np.maximum(plane, 0), alpha=255) for plane in self.planes[:3]])
+        return rgb
 
     @property
     def alpha(self) -> Array:

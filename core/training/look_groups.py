@@ -168,7 +168,7 @@ def _time_name(times: list[datetime]) -> str:
 def _light_name(stamps: list[Stamp], members: Array, light: Callable[[], Light]) -> str:
     run, count = Counter(stamps[index].run for index in members).most_common(1)[0]
     if run and count > len(members) / 2:
-        return run
+        return str(run)
     red, green, blue = light().backdrops[members].mean(axis=0)
     shades = _BACKDROP_NAMES[int(np.digitize(blue - red, (-0.03, 0.12)))]
     return str(shades[int(np.digitize(green, (0.2, 0.45, 0.62, 0.8)))])

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, SupportsFloat
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class Trainer:
         self.steps, self.progress, self._losses = start.step, start.progress, list(start.losses)
         self._splat_count = len(start.optimiser.values)
         self._round, self._round_step = densify_round(start.progress), start.step
-        self._recent_losses: list[SupportsFloat] = []
+        self._recent_losses: list[float] = []
         self._order: list[int] = []
         self._scale = self._room = 0.0
         self._prepared: dict[tuple[int, int], object] = {}
@@ -211,7 +211,7 @@ class Trainer:
 
     def _sample_loss(self, elapsed_s: float, reporter: Reporter) -> None:
         if self.progress * _LOSS_SAMPLES >= len(self._losses) + 1:
-            self._losses.append((elapsed_s, float(np.mean([*map(float, self._recent_losses)]))))
+            self._losses.append((elapsed_s, float(np.mean(self._recent_losses))))
             self._recent_losses.clear()
             reporter.emit(LossSample(*self._losses[-1]))
 
