@@ -4,8 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from scenewright.app.window import MainWindow
@@ -17,7 +16,9 @@ from scenewright.widgets.common.background import Background
 def settle(window):
     quiet = 0
     while quiet < 8:
-        QTest.qWait(100)
+        loop = QEventLoop()  # QTest.qWait keeps the GIL from the threads that load
+        QTimer.singleShot(100, loop.quit)
+        loop.exec()
         busy = window.session.jobs.running or window.session.document.loading
         quiet = 0 if busy or any(each.busy for each in window.findChildren(Background)) else quiet + 1
 
