@@ -6,12 +6,12 @@ from scipy.special import expit, logit
 from torch import Tensor
 
 from scenewright.core.arrays import Array
+from scenewright.core.rendering.motion import ABSENT_LOGIT
 from scenewright.core.scene.splats import LOGIT_OPACITY
 from scenewright.core.training.parts import LossPart, Shot
 from scenewright.core.training.steering import Attributes, Drawing
 
 _DROPPED, _DROP_UNTIL = 0.2, 0.9
-_ABSENT_LOGIT = -20.0
 _FADE = 0.85
 
 
@@ -30,7 +30,7 @@ class Steadying(LossPart):
         if shot.progress < _DROP_UNTIL and shot.view.name in self._real:
             logits = splats["logit_opacities"]
             dropped = torch.from_numpy(self._random.random(logits.shape, np.float32) < _DROPPED)
-            splats["logit_opacities"] = logits.masked_fill(dropped.to(logits.device), _ABSENT_LOGIT)
+            splats["logit_opacities"] = logits.masked_fill(dropped.to(logits.device), ABSENT_LOGIT)
 
     def finish(self, drawing: Drawing, shot: Shot) -> Tensor:
         if not self._backdrop:

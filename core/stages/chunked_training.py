@@ -70,7 +70,7 @@ def prepare_chunks(job: TrainingJob, groups: Array, folder: Path) -> list[_Chunk
         write_splat_scene(folder / _COARSE, scene)
         refined = {view.name: view.cam_from_world for view in scene.views}
         views = [replace(view, cam_from_world=refined[view.name]) for view in views]
-        owners, serves = divide(scene, views, groups, job.backend.name == "gsplat")
+        owners, serves = divide(scene, views, groups, job.uses_gsplat)
         with writing(folder / _DIVISION) as file:
             file.update(owners=owners, serves=serves, steps=steps)
             file["views"] = np.flatnonzero(np.isin(list(refined), [view.name for view in views]))

@@ -85,7 +85,7 @@ class _Run:
         self._job = plan_training(project, training, reporter, scene)
         if options.steps:
             self._job.budget = replace(self._job.budget, splats=len(scene.splats))
-        self._real, self._gsplat = self._job.data, self._job.backend.device != "cpu"
+        self._real, self._gsplat = self._job.data, self._job.uses_gsplat
         self._pixels = min(MAX_PIXELS, float(np.median([pixels_of(view) for view in self._real.views])))
         self._distance = usual_distance(self._real.views, Drawer(scene, SURVEY_PIXELS, self._gsplat))
 

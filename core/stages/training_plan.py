@@ -53,6 +53,10 @@ class TrainingJob:
     unseeded: list[Callable[[int], Array]] = field(default_factory=list)
     """Given a training view's index, a mask of any size. Seeding fills no gaps where it is true."""
 
+    @property
+    def uses_gsplat(self) -> bool:
+        return self.backend.name == "gsplat"
+
     def tag(self, tagged: Callable[[list[View]], list[View]]) -> None:
         """Give the views their times or looks."""
         self.model = replace(self.model, views=tagged(self.model.views))

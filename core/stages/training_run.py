@@ -37,7 +37,7 @@ def run_training(project: Project, options: TrainingOptions, redo: bool, reporte
     if redo:
         shutil.rmtree(folder, ignore_errors=True)
     job, groups = plan_chunks(project, options, reporter)
-    backend, parts = job.backend.name, [part.name for part in job.parts]
+    backend, gsplat, parts = job.backend.name, job.uses_gsplat, [part.name for part in job.parts]
     if groups.any():
         reporter.notice(str(_estimate(job, groups)))
         chunks = prepare_chunks(job, groups, folder)
@@ -48,7 +48,7 @@ def run_training(project: Project, options: TrainingOptions, redo: bool, reporte
         scene, steps = trained(job, folder / "checkpoint.h5")
 
     held_out = [view for view in scene.views if view.name in scene.held_out]
-    psnr, ssim = _scores(project, Renderer(scene, backend == "gsplat"), held_out, reporter)
+    psnr, ssim = _scores(project, Renderer(scene, gsplat), held_out, reporter)
     counts = len(groups), len(scene.splats), steps, len(held_out)
     summary = TrainingSummary(backend, calibration_folder(project).name, *counts, psnr, ssim, parts)
     with project.trained.publishing(inputs, options, summary) as result:

@@ -60,9 +60,8 @@ class GsplatBackend:
         loss = 0 * colour.sum() if photo is None else self._loss(colour, cast(Tensor, photo))
         torch.autograd.backward([loss, *penalties])
 
-        pull = (centres.grad if self._sharded else centres.absgrad)[0].norm(
-            dim=1, keepdim=True
-        )  # shards have no absgrad
+        d_centres = centres.grad if self._sharded else centres.absgrad  # shards have no absgrad
+        pull = d_centres[0].norm(dim=1, keepdim=True)
         seen = pull > 0
         slope = torch.where(seen, cast(Tensor, leaf.grad), 0)
         self._statistics += torch.cat([pull, seen], dim=1)

@@ -1,4 +1,4 @@
-"""Adam for the few numbers that a part keeps in numpy."""
+"""Adam for the few numbers that are kept in numpy."""
 
 import numpy as np
 
@@ -12,11 +12,11 @@ def new_moments(*shape: int) -> Array:
     return np.zeros((*shape[:-1], 3, shape[-1]))
 
 
-def adam_direction(moments: Array, gradient: Array) -> Array:
+def adam_direction(moments: Array, gradient: Array, beta1: float = _BETA1) -> Array:
     """Downhill, about 1 long in each number while the gradient keeps its sign. `moments` (3, K) is updated."""
-    moments[0] += (1 - _BETA1) * (gradient - moments[0])
+    moments[0] += (1 - beta1) * (gradient - moments[0])
     moments[1] += (1 - _BETA2) * (gradient**2 - moments[1])
     moments[2] += 1
     steps = moments[2, 0]
-    direction: Array = -moments[0] / (1 - _BETA1**steps) / (np.sqrt(moments[1] / (1 - _BETA2**steps)) + 1e-15)
+    direction: Array = -moments[0] / (1 - beta1**steps) / (np.sqrt(moments[1] / (1 - _BETA2**steps)) + 1e-15)
     return direction

@@ -118,15 +118,6 @@ class Trainer:
                 save(self.checkpoint())
             raise
 
-    def use(self, data: TrainingSet) -> None:
-        """Train on other views from now on. Those that stay, by name, keep their refined poses."""
-        old = {view.name: index for index, view in enumerate(self._data.views)}
-        poses, moments = np.array([view.cam_from_world for view in data.views]), np.zeros((len(data.views), 3, 6))
-        for index, view in enumerate(data.views):
-            if view.name in old and self._options.refine_poses:
-                poses[index], moments[index] = self._poses[old[view.name]], self._pose_moments[old[view.name]]
-        self._data, self._poses, self._pose_moments, self._order, self._scale = data, poses, moments, [], 0.0
-
     def scene(self, model: Model | None = None) -> SplatScene:
         """As it stands. With a model, it has that model's views, at their refined poses."""
         scene = SplatScene(Splats(self._backend.values(column_count(self._options.degree))), DEFAULT_UP)

@@ -134,7 +134,7 @@ def _add_exposure(job: TrainingJob, photos: _Photos, look_of: Array) -> None:
 
 def _log_gains_over(scene: SplatScene, job: TrainingJob) -> Array:
     """How each photo differs from a finished scene, which chunks and repairs must not drift away from."""
-    renderer, views = Renderer(scene, job.backend.name == "gsplat"), job.data.views
+    renderer, views = Renderer(scene, job.uses_gsplat), job.data.views
     log_gains = np.zeros((len(views), 3))
     for index in sorted(range(len(views)), key=lambda index: views[index].look or 0):
         camera = views[index].camera.scaled(min(1.0, _COMPARED_PX / views[index].camera.height))
