@@ -18,7 +18,7 @@ from scenewright.core.stages.alignment import Alignment
 from scenewright.core.stages.georeference import marks_of, placed_points
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import STRETCH, column, label, row, tool_button
-from scenewright.widgets.panels.alignment.measure import MeasureTool
+from scenewright.widgets.common.measure import MeasureTool
 from scenewright.widgets.panels.alignment.overlay import vector_marks
 from scenewright.widgets.panels.alignment.point_dialogs import PointDialog, ScaleBarDialog
 from scenewright.widgets.panels.alignment.state import AlignmentState
