@@ -14,7 +14,7 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.scene_files import has_splat_scene, read_splat_scene, write_splat_scene
 from scenewright.core.stages.cluster import workers
 from scenewright.core.stages.loading import load_model
-from scenewright.core.stages.training_plan import TrainingJob, gather, planned, trained
+from scenewright.core.stages.training_plan import TrainingJob, gather, planned, trained, with_photos
 from scenewright.core.training.budget import Budget, plan_budget
 from scenewright.core.training.chunking import Ownership, divide, group_cameras
 from scenewright.core.training.starting import rewound_checkpoint
@@ -40,7 +40,7 @@ class _Chunk:
 
 def plan_chunks(project: Project, options: TrainingOptions, reporter: Reporter) -> tuple[TrainingJob, Array]:
     """The job for the whole scene, and each training view's chunk."""
-    job = gather(project, options, reporter, load_model(project, options.model))
+    job = with_photos(gather(project, options, reporter, load_model(project, options.model)))
     if options.gpus > 1:
         unshardable = (name for name in ("ground", "looks", "traffic") if getattr(options, name) is Use.AUTO)
         job.options = replace(options, **dict.fromkeys(unshardable, Use.OFF))  # type: ignore[arg-type]
@@ -120,7 +120,7 @@ def _train_chunk(chunk: _Chunk, reporter: Reporter) -> None:
         reporter.should_stop,
         reporter.previews,
     )
-    job = planned(replace(gather(project, options, said_before, model, names), scene=coarse))
+    job = planned(replace(with_photos(gather(project, options, said_before, model, names)), scene=coarse))
     job.parts.append(ownership)
     with_neighbours = replace(options, max_splats=job.budget.splats + int(np.count_nonzero(~ownership.owned)))
     job.budget = plan_budget(with_neighbours, len(names), job.backend.speed, job.backend.free_bytes)

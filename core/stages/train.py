@@ -42,9 +42,9 @@ def estimate(
     """What `train` would do, and the memory that it would need."""
     from scenewright.core.stages.training_run import estimate_training
 
-    with Project.writing(Path(project)) as opened:
-        _require_poses(opened)
-        return estimate_training(opened, options or TrainingOptions(), reporter)
+    opened = Project.open(Path(project))
+    _require_poses(opened)
+    return estimate_training(opened, options or TrainingOptions(), reporter)
 
 
 def _require_poses(project: Project) -> None:

@@ -52,6 +52,8 @@ class TrainingJob:
     parts: list[Part] = field(default_factory=list)
     unseeded: list[Callable[[int], Array]] = field(default_factory=list)
     """Given a training view's index, a mask of any size. Seeding fills no gaps where it is true."""
+    findings: Path | None = None
+    """A folder in which planners keep what they work out, so that the chunks of one run need not do it again."""
 
     @property
     def uses_gsplat(self) -> bool:
@@ -70,21 +72,23 @@ def plan_training(
 ) -> TrainingJob:
     model = load_model(project, options.model)
     model = replace(model, views=scene.views) if scene else model
-    return planned(replace(gather(project, options, reporter, model), scene=scene))
+    return planned(with_photos(replace(gather(project, options, reporter, model), scene=scene)))
 
 
 def gather(
     project: Project, options: TrainingOptions, reporter: Reporter, model: Model, only: Set[str] | None = None
 ) -> TrainingJob:
-    """A job with no parts yet, on the model's training views or `only` those of them."""
+    """A job with no photos or parts yet, on the model's training views or `only` those of them."""
     views, held_out = split_views(model.views, options, project.excluded_names())
     views = [view for view in views if only is None or view.name in only]
     backend = choose_backend(options, reporter)
     budget = plan_budget(options, len(views), backend.speed, backend.free_bytes)
-    data = _training_set(project, views, budget, reporter)
-    return TrainingJob(
-        project, options, reporter, backend, budget, model, data, frozenset(view.name for view in held_out)
-    )
+    held_out_names = frozenset(view.name for view in held_out)
+    return TrainingJob(project, options, reporter, backend, budget, model, TrainingSet(views, []), held_out_names)
+
+
+def with_photos(job: TrainingJob) -> TrainingJob:
+    return replace(job, data=_training_set(job.project, job.data.views, job.budget, job.reporter))
 
 
 def planned(job: TrainingJob) -> TrainingJob:

@@ -1,6 +1,7 @@
 """The splats that training starts from."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ _OPACITY = 0.3
 _RADIUS = 0.7  # of the spacing between points
 _CELLS_ACROSS = 28
 _MAX_FILLED_VIEWS, _WITNESSES = 200, 32
-_THUMBNAIL_PX = 96
+_THUMBNAIL_PX, _KEPT_THUMBNAILS = 96, 1000
 # Depths to try, as multiples of the nearby points', and the grey levels that each must win by. Too far is the safer
 # error: such a splat hides behind the true surface, while a near one floats in front of it.
 _DEPTH_FACTORS = np.array([0.5, 0.7, 0.85, 1, 1.25, 1.7, 3, 6, 20])
@@ -61,7 +62,9 @@ class _GapFiller:
     def __init__(self, sparse: Array, views: list[View], photos: Sequence[Array], random: np.random.Generator) -> None:
         self._sparse_count, self._views, self._random = len(sparse), views, random
         size = _THUMBNAIL_PX, _THUMBNAIL_PX
-        self._thumbnails = np.array([cv2.resize(photo, size, interpolation=cv2.INTER_AREA) for photo in photos])
+        self._thumbnail = lru_cache(_KEPT_THUMBNAILS)(
+            lambda at: cv2.resize(photos[at], size, interpolation=cv2.INTER_AREA)
+        )
         self._centres = np.array([view.centre for view in views])
         self._to_thumbnails = np.array(
             [v.camera.resized(*size).matrix @ v.cam_from_world[:3] for v in views], np.float32
@@ -78,7 +81,7 @@ class _GapFiller:
         empty = np.ones(cells, bool)
         empty[tuple((pixels[inside] / size * cells).astype(int).T)] = False
         places = (np.argwhere(empty) + self._random.uniform(0.2, 0.8, (empty.sum(), 2))) / cells
-        rgba = self._thumbnails[index][tuple((places[:, ::-1] * _THUMBNAIL_PX).astype(int).T)]
+        rgba = self._thumbnail(int(index))[tuple((places[:, ::-1] * _THUMBNAIL_PX).astype(int).T)]
         wanted = rgba[:, 3] > 127
         for mask in unseeded:
             wanted &= mask[tuple((places[:, ::-1] * mask.shape).astype(int).T)] == 0
@@ -100,7 +103,8 @@ class _GapFiller:
         x, y, z = (matrices[..., :3] @ flat + matrices[..., 3:]).transpose(1, 0, 2)
         witness, point = np.nonzero((x > 0) & (y > 0) & (np.maximum(x, y) < (_THUMBNAIL_PX - 0.01) * z))
         rows, columns = ((each[witness, point] / z[witness, point]).astype(int) for each in (y, x))
-        seen = self._thumbnails[others[witness], rows, columns, :3].astype(np.float32)
+        thumbnails = np.array([*map(self._thumbnail, [*others.tolist(), int(index)])])  # its own, so never none
+        seen = thumbnails[witness, rows, columns, :3].astype(np.float32)
         differences = np.minimum(np.abs(seen - colours[point % max(len(colours), 1)]).mean(axis=1), _MAX_DIFFERENCE)
         sums, counts = (np.bincount(point, weights, flat.shape[1]) for weights in (differences, None))
         means: Array = (sums + _UNSEEN_DIFFERENCE) / (counts + 1)
