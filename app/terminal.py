@@ -11,7 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
-from scenewright.core.progress import Event, Notice, Progress, Reporter, time_left
+from scenewright.core.errors import OUT_OF_MEMORY, InputError
+from scenewright.core.progress import Event, Notice, Progress, Reporter, hearing_warnings, time_left
 from scenewright.core.stages.cluster import cluster
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
@@ -38,8 +39,10 @@ def run(job: Callable[[Reporter], Any], as_json: bool, address: str | None = Non
 
     previous = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        with cluster(address):
+        with cluster(address), hearing_warnings(display.show):
             result = job(Reporter(display.show, interrupted.is_set))
+    except MemoryError:
+        raise InputError(OUT_OF_MEMORY) from None
     finally:
         display.clear()
         for number, handler in previous.items():

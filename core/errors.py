@@ -1,6 +1,11 @@
 """The errors that a user can act on. Anything else is a fault in the program."""
 
+import errno
 import os
+
+_FULL = "; make room and try again, as nothing that was saved is lost"
+_ADVICE = {errno.ENOSPC: _FULL, errno.EDQUOT: _FULL}
+OUT_OF_MEMORY = "there is not enough memory for this; close other programs, or try it with less"
 
 
 class InputError(Exception):
@@ -12,6 +17,7 @@ class Cancelled(Exception):
 
 
 def describe(error: InputError | OSError) -> str:
-    if isinstance(error, OSError) and error.errno and error.filename:
-        return f"{error.filename}: {os.strerror(error.errno)}"
-    return str(error)
+    if not (isinstance(error, OSError) and error.errno):
+        return str(error)
+    cause = f"{error.filename}: {os.strerror(error.errno)}" if error.filename else str(error)
+    return cause + _ADVICE.get(error.errno, "")

@@ -1,9 +1,11 @@
 """How work reports on itself and learns that it should stop. Terminal, window and scripts get the same events."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -14,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _REPORT_EVERY_S = 0.1
+_LOG = logging.getLogger("scenewright")
 
 
 class Event:
@@ -37,6 +40,29 @@ class Notice(Event):
 
 class Preview(Event):
     """An unfinished result. Only the newest of each kind matters."""
+
+
+def warn(text: str) -> None:
+    """A notice from the project's storage, which has no reporter. Scripts get it through `logging`."""
+    _LOG.warning(text)
+
+
+@contextmanager
+def hearing_warnings(listener: Callable[[Notice], object]) -> Iterator[None]:
+    """Each is passed on once."""
+    heard: set[str] = set()
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if (text := record.getMessage()) not in heard:
+                heard.add(text)
+                listener(Notice(text))
+
+    _LOG.addHandler(handler := Handler())
+    try:
+        yield
+    finally:
+        _LOG.removeHandler(handler)
 
 
 def time_left(seconds: float | None) -> str:

@@ -19,6 +19,7 @@ pycolmap.logging.logtostderr = True  # else it leaves log files in the temporary
 
 Reconstruction = Any
 
+_COMMENT_LINES = 3
 _RADIAL_TANGENTIAL = {"SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "FULL_OPENCV"}
 _FISHEYE = {"SIMPLE_FISHEYE", "FISHEYE", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "OPENCV_FISHEYE"}
 
@@ -59,12 +60,16 @@ def require_sound(folder: Path, model: Reconstruction) -> None:
         raise InputError(f"{damaged} (a point's position is not a number)")
 
 
-def write_reconstruction(folder: Path, reconstruction: Reconstruction) -> None:
+def write_reconstruction(folder: Path, reconstruction: Reconstruction, text: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    reconstruction.write(folder)
+    (reconstruction.write_text if text else reconstruction.write)(folder)
     # COLMAP does not notice a full disk. This is the file that it writes last.
-    points = folder / "points3D.bin"
-    if points.stat().st_size < 8 + 51 * reconstruction.num_points3D() + 8 * reconstruction.compute_num_observations():
+    points, count = folder / f"points3D.{'txt' if text else 'bin'}", reconstruction.num_points3D()
+    if text:
+        is_whole = points.read_bytes().count(b"\n") >= _COMMENT_LINES + count
+    else:
+        is_whole = points.stat().st_size >= 8 + 51 * count + 8 * reconstruction.compute_num_observations()
+    if not is_whole:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(points))
 
 

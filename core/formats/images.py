@@ -10,12 +10,14 @@ from PIL import Image, UnidentifiedImageError
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import replacing
 
 _HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", *_HEIF_SUFFIXES})
 MAX_PIXELS = 250_000_000
 Image.MAX_IMAGE_PIXELS = None  # `opened` has its own limit, above the largest phone sensors
 
+_KINDS = {".png": "PNG", ".jpg": "JPEG"}  # asking Pillow loads all its plug-ins
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -72,5 +74,8 @@ def read_image(path: Path, orientation: int = 1, size: tuple[int, int] | None = 
 
 def write_image(path: Path, pixels: Array) -> None:
     """Without metadata, in the format of the suffix."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path, quality=95, compress_level=1)
+    kind = _KINDS.get(path.suffix.lower()) or Image.registered_extensions().get(path.suffix.lower())
+    if not kind:
+        raise InputError(f"{path}: the name of a picture ends in .png or .jpg")
+    with replacing(path) as stream:
+        Image.fromarray(pixels).save(stream, kind, quality=95, compress_level=1)

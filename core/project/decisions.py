@@ -15,10 +15,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from scenewright.core.errors import InputError
+from scenewright.core.project.edit_log import EditLog
 from scenewright.core.project.slots import key_of
 
 Value = TypeVar("Value")
@@ -82,10 +82,14 @@ def new_edit(label: str, author: str = "", time: str = "", **fields: Any) -> Edi
 class Decisions:
     """Any number of processes may hold one: each edit takes a lock and first reads what the others have added."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, spare: Path | None = None) -> None:
+        self.path, self.log = path, EditLog(path, spare, EDIT.validate_json)
         self.next_note = ""
         """Goes with the next decision that brings no note of its own."""
+        self._forget()
+        self.refresh()
+
+    def _forget(self) -> None:
         self.history: list[Edit] = []
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
@@ -93,8 +97,6 @@ class Decisions:
         self._values: dict[str, dict[str, Any]] = {}
         self._unread: Changes = {}
         self._by_id: dict[str, Edit] = {}
-        self._read_bytes = 0
-        self.refresh()
 
     def of(self, topic: Topic[Value]) -> Mapping[str, Value]:
         """The decisions in force."""
@@ -174,51 +176,27 @@ class Decisions:
 
     def refresh(self) -> bool:
         """Read the edits that other processes have made. Returns whether there were any."""
-        known = len(self.history)
-        if self.path.exists():
-            with self.path.open("rb") as stream:
-                stream.seek(self._read_bytes)
-                # A last line with no end was cut off in writing, so it was never reported as made.
-                for line in (line for line in stream if line.endswith(b"\n")):
-                    if line.strip():
-                        self._apply(self._parsed(line))
-                    self._read_bytes += len(line)
-        return len(self.history) > known
-
-    def has_unread_tail(self) -> bool:
-        return self.path.exists() and self.path.stat().st_size > self._read_bytes
+        edits, is_another_log = self.log.read()
+        if is_another_log:
+            self._forget()
+        for edit in edits:
+            self._apply(edit)
+        return is_another_log or bool(edits)
 
     def _take_note(self) -> str:
         note, self.next_note = self.next_note, ""
         return note
 
-    def _parsed(self, line: bytes) -> Edit:
-        try:
-            return EDIT.validate_json(line.decode("utf-8-sig"))
-        except (ValidationError, UnicodeDecodeError):
-            raise InputError(
-                f"{self.path}: edit {len(self.history) + 1} is damaged; mend or delete that line"
-            ) from None
-
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        with FileLock(self.path.with_name(f".{self.path.name}.lock")):
+        with self.log.locked():
             self.refresh()
             yield
 
     def _append(self, label: str, author: str = "", time: str = "", **fields: Any) -> Edit:
         edit = new_edit(label, author, time, **fields)
-        line = EDIT.dump_json(edit, exclude_defaults=True) + b"\n"
-        try:
-            with self.path.open("ab") as stream:
-                stream.truncate(self._read_bytes)
-                stream.write(line)
-                stream.flush()
-                os.fsync(stream.fileno())
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self.path)) from error
+        self.log.append(EDIT.dump_json(edit, exclude_defaults=True))
         self._apply(edit)
-        self._read_bytes += len(line)
         return edit
 
     def _apply(self, edit: Edit) -> None:

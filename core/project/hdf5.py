@@ -1,6 +1,7 @@
-"""HDF5 files, written whole and read with errors that name them."""
+"""HDF5 files, written whole with a checksum, and read with errors that name them."""
 
 import io
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,29 +10,34 @@ from typing import Any, TypeVar
 import h5py
 import numpy as np
 
-from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.project.integrity import SEAL_BYTES, Damaged, hdf5_seal, require_sealed
 
 Record = TypeVar("Record")
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Any]:
+def writing(path: Path, sealed: bool = True) -> Iterator[Any]:
     # Built in memory: HDF5 cannot close a file on a full disk, and takes the process down trying.
     memory = io.BytesIO()
-    with h5py.File(memory, "w") as file:
+    with h5py.File(memory, "w", userblock_size=SEAL_BYTES * sealed) as file:
         yield file
-    write_atomically(path, memory.getbuffer())
+    contents = memory.getbuffer()
+    if sealed:
+        contents[:SEAL_BYTES] = hdf5_seal(zlib.crc32(contents[SEAL_BYTES:]))
+    write_atomically(path, contents)
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[Any]:
+    require_sealed(path)
     try:
         with h5py.File(path, "r", locking=False) as file:
             yield file
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{path}: damaged or missing ({cause}); delete its folder to compute it again") from None
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise Damaged(path) from error
 
 
 def write_record(group: Any, record: object) -> None:

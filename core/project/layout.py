@@ -7,12 +7,23 @@ from platformdirs import user_data_path
 FORMAT_VERSION = 1
 MANIFEST = "scenewright.json"
 DECISIONS = "decisions.jsonl"
+MASK_PICTURES = "masks"
 LOCK = ".lock"
 RESULTS = "results"
+SPARE = ".spare"
+"""Holds a second copy of the manifest and of the decisions."""
+IMPORTED_RESULTS = ("imported", "foreign", "drives", "media")
+"""Kinds of result that only an import can make again."""
 
 
 def is_project(path: Path) -> bool:
-    return (path / MANIFEST).is_file()
+    return (path / MANIFEST).is_file() or (path / SPARE / MANIFEST).is_file()
+
+
+def result_kind(path: Path) -> str:
+    """The folder under `results` that a file is in, without its key. Rounds of repair are a kind of their own."""
+    inside = path.as_posix().rpartition(f"{RESULTS}/")[2].split("/")
+    return "rounds" if inside[2:3] == ["rounds"] else inside[0].partition("-")[0]
 
 
 def default_demo_folder() -> Path:

@@ -14,6 +14,8 @@ from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.formats.images import opened
 from scenewright.core.project.decisions import Changes, Topic
+from scenewright.core.project.integrity import has_digest
+from scenewright.core.project.layout import MASK_PICTURES
 from scenewright.core.project.project import Project
 from scenewright.core.scene.masks import DEFAULT_USES, MASKED, Mask, MaskKind, MaskUse, Origin
 from scenewright.core.scene.photo import Photo
@@ -34,7 +36,7 @@ class Masks:
     """The masks in force when it was made."""
 
     def __init__(self, project: Project) -> None:
-        self._folder, decisions = project.path / "masks", project.decisions
+        self._folder, decisions = project.path / MASK_PICTURES, project.decisions
         self._storing = Lock()
         with READING:
             self._masks, uses = decisions.of(MASKS), decisions.of(USES)
@@ -52,9 +54,8 @@ class Masks:
         return _pictures(self._training, photo)
 
     def read(self, picture: str) -> Array:
-        path = self._folder / f"{Path(picture).name}.png"
-        if not path.exists():
-            raise InputError(f"{path}: this mask is missing; restore it, or clear the mask that names it")
+        if not is_whole_picture(path := self._folder / f"{Path(picture).name}.png"):
+            raise InputError(f"{path}: this mask is missing or damaged; restore it, or clear the mask that names it")
         with opened(path) as image:
             return np.array(image.convert("L"))
 
@@ -79,7 +80,7 @@ class Masks:
         Image.fromarray(levels).save(stream, "PNG")
         name = hashlib.sha256(stream.getbuffer()).hexdigest()[:20]
         with self._storing:  # two threads may bring the same picture
-            if not (path := self._folder / f"{name}.png").exists():
+            if not is_whole_picture(path := self._folder / f"{name}.png"):
                 write_atomically(path, stream.getvalue())
         return Mask(name, origin)
 
@@ -90,6 +91,10 @@ class Masks:
         places = ((key.rpartition("/"), mask) for key, mask in self._masks.items())
         masks = {(photo_id, kind): mask for (photo_id, _, of_kind), mask in places if of_kind == kind}
         return USES.changes({kind: use}) | _honoured(masks, {kind: use})
+
+
+def is_whole_picture(path: Path) -> bool:
+    return has_digest(path, path.stem)
 
 
 def _key(photo_id: str, kind: MaskKind) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.project.decisions import Decisions, Edit, new_edit
-from scenewright.core.project.masks import MASKS
+from scenewright.core.project.layout import MASK_PICTURES
+from scenewright.core.project.masks import MASKS, is_whole_picture
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,10 @@ def settle(decisions: Decisions, conflicts: list[Conflict], take_theirs: bool) -
 def copy_masks(decisions: Decisions, folder: Path) -> int:
     """The pictures that a log's masks name, from beside it into `folder`. Returns how many are in neither place."""
     missing = 0
-    for name in {f"masks/{Path(mask.picture).name}.png" for mask in decisions.of(MASKS).values()}:
-        if (folder / name).exists():  # a picture is named by its content
+    for name in {f"{MASK_PICTURES}/{Path(mask.picture).name}.png" for mask in decisions.of(MASKS).values()}:
+        if is_whole_picture(folder / name):
             continue
-        if (source := decisions.path.parent / name).is_file():
+        if is_whole_picture(source := decisions.path.parent / name):
             write_atomically(folder / name, source.read_bytes())
         else:
             missing += 1

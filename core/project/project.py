@@ -9,17 +9,27 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from scenewright.core.errors import InputError
-from scenewright.core.formats.atomic import PARTIAL, write_atomically
+from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.options import CalibrationOptions, TrainingOptions
+from scenewright.core.progress import warn
 from scenewright.core.project.alignment_topics import ACCEPTED
 from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.decisions import Decisions
-from scenewright.core.project.layout import DECISIONS, FORMAT_VERSION, LOCK, MANIFEST, RESULTS, is_project
-from scenewright.core.project.slots import Receipt, Slot, key_of
+from scenewright.core.project.holding import holding, remove_partial_files
+from scenewright.core.project.integrity import is_intact, sealed
+from scenewright.core.project.layout import (
+    DECISIONS,
+    FORMAT_VERSION,
+    MANIFEST,
+    MASK_PICTURES,
+    RESULTS,
+    SPARE,
+    is_project,
+)
+from scenewright.core.project.slots import POINTER, Receipt, Slot, key_of
 from scenewright.core.scene.photo import Photo
 
 
@@ -64,39 +74,48 @@ class Project:
         if not is_project(path):
             raise InputError(f"{path}: not a Scenewright project; `scenewright import` makes one")
         try:
-            stored = json.loads((path / MANIFEST).read_bytes())
-            if stored["format"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{path}: saved by a newer Scenewright (format {stored['format']}); upgrade to open it"
-                )
-            return cls(path, _MANIFEST.validate_python(stored))
-        except (ValueError, KeyError, TypeError, ValidationError) as error:
-            raise InputError(f"{path / MANIFEST}: damaged ({str(error).splitlines()[0]})") from None
+            return cls(path, _read_manifest(path / MANIFEST))
+        except (ValueError, FileNotFoundError):
+            damage = f"{path / MANIFEST}: damaged or missing"
+            with suppress(ValueError, OSError):
+                spare = _read_manifest(path / SPARE / MANIFEST)
+                warn(f"{damage}, so its spare copy is used")
+                return cls(path, spare)
+            raise InputError(f"{damage}; delete it and any copy in {SPARE}, and import the photos again") from None
 
     @classmethod
     @contextmanager
     def writing(cls, path: Path, create: bool = False) -> Iterator["Project"]:
-        """The project, held against other jobs. The system frees the lock if the process dies."""
+        """The project, held against other jobs. `create` is for imports."""
         if create and not is_project(path):
             if path.is_file() or (path.is_dir() and any(map(_is_foreign, path.iterdir()))):
                 raise InputError(f"{path}: is not empty and is not a project; choose a new folder for the project")
             path.mkdir(parents=True, exist_ok=True)
         elif not is_project(path):
             cls.open(path)
-        try:
-            lock = FileLock(path / LOCK).acquire(timeout=0.5)
-        except Timeout:
-            raise InputError(f"{path}: another job is working on this project") from None
-        with lock:
-            for leftover in (path / RESULTS).glob(f"*/.*{PARTIAL}"):
-                leftover.unlink()
-            yield cls.open(path) if is_project(path) else cls(path, Manifest())
+        with holding(path, importing=create):
+            project = cls.open(path) if is_project(path) else cls(path, Manifest())
+            remove_partial_files(project.results)
+            for pointer in project.results.glob(f"*/{POINTER}"):
+                Slot(pointer.parent).tidy()
+            if is_project(path):
+                project._mend_manifest()
+            yield project
 
     def save(self, folders: list[Path], photos: list[Photo]) -> "Project":
         sources = [Source(str(folder), self._relative(folder)) for folder in folders]
-        manifest = Manifest(FORMAT_VERSION, sources, sorted(photos, key=lambda photo: photo.name))
-        write_atomically(self.path / MANIFEST, _MANIFEST.dump_json(manifest, indent=1))
-        return Project(self.path, manifest)
+        saved = Project(self.path, Manifest(FORMAT_VERSION, sources, sorted(photos, key=lambda photo: photo.name)))
+        stored = sealed(_MANIFEST.dump_json(saved.manifest, indent=1))
+        for folder in self.path, self.path / SPARE:
+            write_atomically(folder / MANIFEST, stored)
+        return saved
+
+    def _mend_manifest(self) -> None:
+        """If the two copies differ, both become the one that was read."""
+        copies = [folder / MANIFEST for folder in (self.path, self.path / SPARE)]
+        if len({copy.read_bytes() if copy.exists() else b"" for copy in copies}) > 1:
+            for copy in copies:
+                write_atomically(copy, sealed(_MANIFEST.dump_json(self.manifest, indent=1)))
 
     @property
     def photos(self) -> list[Photo]:
@@ -104,7 +123,7 @@ class Project:
 
     @cached_property
     def decisions(self) -> Decisions:
-        return Decisions(self.path / DECISIONS)
+        return Decisions(self.path / DECISIONS, self.path / SPARE / DECISIONS)
 
     @cached_property
     def photos_by_name(self) -> dict[str, Photo]:
@@ -188,9 +207,9 @@ class Project:
 
     @property
     def is_curated(self) -> bool:
-        """Whether decisions ask for imported poses to be solved again. Without matches, exclusions only trim them."""
+        """Whether imported poses are to be solved again. Without matches, exclusions only trim them."""
         topics = (*_CURATING, "excluded") if self.foreign.receipt() else _CURATING
-        return any(self.decisions.in_force(f"calibration/{topic}") for topic in topics)
+        return self.solved.is_damaged or any(self.decisions.in_force(f"calibration/{topic}") for topic in topics)
 
     def training_status(self) -> Status:
         if not (receipt := self.trained.receipt()):
@@ -200,12 +219,12 @@ class Project:
 
     def calibration_options(self) -> CalibrationOptions:
         """Those last used."""
-        receipt = self.solved.receipt()
+        receipt = self.solved.last_receipt()
         return TypeAdapter(CalibrationOptions).validate_python(receipt.options if receipt else {})
 
     def training_options(self) -> TrainingOptions:
         """Those last used, but for the tracker: it is code, and a project must not be able to name code to run."""
-        receipt = self.trained.receipt()
+        receipt = self.trained.last_receipt()
         options = TypeAdapter(TrainingOptions).validate_python(receipt.options if receipt else {})
         return replace(options, tracker_model=None)
 
@@ -215,5 +234,19 @@ class Project:
         return str(folder)
 
 
+def _read_manifest(path: Path) -> Manifest:
+    """Raises `ValueError` if it is damaged."""
+    stored = json.loads(text := path.read_bytes())
+    if not isinstance(stored, dict) or not isinstance(version := stored.get("format"), int):
+        raise ValueError("it names no format")
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path}: saved by a newer Scenewright (format {version}); upgrade to open it")
+    if not is_intact(text):
+        raise ValueError("its check fails")
+    return _MANIFEST.validate_python(stored)
+
+
 def _is_foreign(path: Path) -> bool:
-    return not path.name.startswith(".") and path.name != RESULTS
+    """A project that has lost its manifest keeps the rest when it is imported again."""
+    own = (RESULTS, DECISIONS, MASK_PICTURES) if path.with_name(RESULTS).is_dir() else ()
+    return not path.name.startswith(".") and path.name not in own

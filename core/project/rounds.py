@@ -2,6 +2,7 @@
 
 import shutil
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -11,8 +12,12 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.progress import warn
 from scenewright.core.project.decisions import Changes, Topic
+from scenewright.core.project.holding import hold_over
+from scenewright.core.project.integrity import Damaged, read_sealed, sealed
 from scenewright.core.project.project import Project
+from scenewright.core.project.scene_files import require_whole_scene
 from scenewright.core.scene.camera import Camera, View
 
 GENERATED = "generated"
@@ -91,8 +96,7 @@ def current_scene_folder(project: Project) -> Path | None:
     if not (receipt := project.trained.receipt()):
         return None
     trained, chosen = project.trained.path_of(receipt), project.decisions.of(CURRENT).get(receipt.folder)
-    folder = trained / "rounds" / Path(chosen or "").name
-    return folder if (folder / _RECORD).exists() else trained
+    return folder if chosen and _read((folder := trained / "rounds" / Path(chosen).name) / _RECORD) else trained
 
 
 class Rounds:
@@ -103,7 +107,7 @@ class Rounds:
             raise InputError(f"{project.path}: has no splats yet; run `scenewright train` first")
         self._project, self.trained = project, project.trained.path_of(receipt)
         self.folder = self.trained / "rounds"
-        found = sorted(map(_read, self.folder.glob(f"*/{_RECORD}")), key=lambda each: each.number)
+        found = sorted(filter(None, map(_read, self.folder.glob(f"*/{_RECORD}"))), key=lambda each: each.number)
         self.by_id = {each.id: each for each in found}
 
     @property
@@ -147,7 +151,7 @@ class Rounds:
 
     def save(self, each: Round) -> None:
         """Call it last, once the round's other files are in its folder."""
-        write_atomically(self.folder_of(each) / _RECORD, _ROUND.dump_json(each, indent=1))
+        write_atomically(self.folder_of(each) / _RECORD, sealed(_ROUND.dump_json(each, indent=1)))
         self.by_id[each.id] = each
 
     def tidy(self) -> list[Round]:
@@ -167,11 +171,13 @@ class Rounds:
         return removed
 
 
-def _read(path: Path) -> Round:
-    try:
-        stored = _ROUND.validate_json(path.read_bytes())
+def _read(path: Path) -> Round | None:
+    """None, after a warning, if it is damaged. A job checks its scene too."""
+    with suppress(ValidationError, Damaged, FileNotFoundError):
+        stored = _ROUND.validate_json(read_sealed(path))
+        if stored.validation_db and hold_over(path):
+            require_whole_scene(path.parent)
         if stored.id == path.parent.name and stored.parent < stored.id:
             return stored
-    except ValidationError:
-        pass
-    raise InputError(f"{path}: damaged; delete its folder to drop that round of repair")
+    warn(f"{path.parent}: damaged or missing, so this round of repair is set aside")
+    return None

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import shutil
 from dataclasses import replace
 from itertools import repeat
@@ -15,8 +14,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.formats.atomic import naming, replacing, write_atomically
 from scenewright.core.project.hdf5 import read_record, reading, write_record, writing
+from scenewright.core.project.integrity import require_listed, require_sealed
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.checkpoint import Checkpoint, OptimiserState
 from scenewright.core.scene.georeference import Georeference
@@ -86,6 +86,7 @@ def read_georeference(model_folder: Path) -> Georeference | None:
 
 
 def read_calibration(folder: Path) -> Calibration:
+    require_listed(folder)
     with reading(folder / _CALIBRATION) as file:
         groups = [file["models"][str(index)] for index in range(len(file["models"]))]
         models = [
@@ -106,6 +107,10 @@ def has_splat_scene(folder: Path) -> bool:
     return (folder / _SPLATS).exists()
 
 
+def require_whole_scene(folder: Path) -> None:
+    require_sealed(folder / _SPLATS)
+
+
 def write_splat_scene(folder: Path, scene: SplatScene) -> None:
     table = scene.splats.table
     with writing(folder / _SPLATS) as file:
@@ -113,10 +118,8 @@ def write_splat_scene(folder: Path, scene: SplatScene) -> None:
         held_out = np.array([view.name in scene.held_out for view in scene.views])
         file.update(up=scene.up, held_out=held_out, losses=np.array(scene.losses))
         if isinstance(table, np.memmap) and table.filename and table.nbytes == Path(table.filename).stat().st_size:
-            folder.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(table.filename, folder / _TABLE)
-            with (folder / _TABLE).open("ab") as stream:
-                os.fsync(stream.fileno())
+            with Path(table.filename).open("rb") as source, replacing(folder / _TABLE) as target:
+                shutil.copyfileobj(source, target)
             file["table_shape"] = table.shape
         else:
             file["splats"] = table
@@ -126,6 +129,7 @@ def write_splat_scene(folder: Path, scene: SplatScene) -> None:
 
 
 def read_splat_scene(folder: Path) -> SplatScene:
+    require_listed(folder)
     with reading(folder / _SPLATS) as file:
         views = read_views(file)
         held_out = frozenset(view.name for view, held in zip(views, file["held_out"][()], strict=True) if held)
@@ -147,7 +151,7 @@ def _table_of(file: Any, folder: Path) -> Array:
 def join_splat_scenes(folders: list[Path], table: Path) -> SplatScene:
     """One scene with the splats of all. They go into the file `table` one scene at a time, and are mapped from it."""
     count, features = 0, []
-    with table.open("wb") as stream:
+    with naming(table), table.open("wb") as stream:
         for folder in folders:
             scene = read_splat_scene(folder)
             count += len(scene.splats)

@@ -9,8 +9,10 @@ from types import TracebackType
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.errors import InputError
+from scenewright.core.progress import warn
 from scenewright.core.project.hdf5 import reading, writing
+from scenewright.core.project.holding import hold_over
+from scenewright.core.project.integrity import Damaged
 
 Record = dict[str, Array]
 
@@ -29,8 +31,10 @@ class ShardStore:
         for path in sorted(folder.glob("*.h5")):
             try:
                 self._map(path)
-            except InputError:
-                continue  # what it held is simply computed again
+            except Damaged:
+                warn(f"{path}: damaged, so what it held must be computed again")
+                if hold_over(path):
+                    path.unlink(missing_ok=True)
 
     def __contains__(self, key: str) -> bool:
         return key in self._stored or key in self._pending

@@ -5,15 +5,18 @@ import json
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, is_dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from scenewright.core.errors import InputError
-from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.formats.atomic import naming, write_atomically
+from scenewright.core.progress import warn
+from scenewright.core.project.holding import hold_over
+from scenewright.core.project.integrity import Damaged, list_checksums, read_sealed, require_listed, sealed
+from scenewright.core.project.layout import IMPORTED_RESULTS, result_kind
 
 
 def key_of(*inputs: object) -> str:
@@ -33,20 +36,48 @@ class Receipt:
 
 
 _RECEIPT = TypeAdapter(Receipt)
+POINTER = "current.json"
 
 
 class Slot:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._pointer = folder, folder / "current.json"
+        self._folder, self._pointer = folder, folder / POINTER
 
     def receipt(self) -> Receipt | None:
+        """None too, after a warning, for one that is damaged. A job checks the whole result, and so makes it again."""
+        hold = hold_over(self._folder)
         try:
-            receipt = _RECEIPT.validate_json(self._pointer.read_bytes())
+            receipt = self.require_readable()
+            if receipt and hold and (folder := self.path_of(receipt)) not in hold.whole:
+                require_listed(folder, with_hdf5=True)
+                hold.whole.add(folder)
+            return receipt
+        except Damaged as damage:
+            if hold and not hold.importing and result_kind(self._pointer) in IMPORTED_RESULTS:
+                raise
+            warn(f"{damage.path}: damaged or missing, so its result is set aside" if hold else str(damage))
+            return None
+
+    def last_receipt(self) -> Receipt | None:
+        """Even of a damaged result."""
+        with suppress(Damaged):
+            return self.require_readable()
+        return None
+
+    def require_readable(self) -> Receipt | None:
+        try:
+            receipt = _RECEIPT.validate_json(read_sealed(self._pointer))
         except FileNotFoundError:
             return None
         except ValidationError:
-            raise InputError(f"{self._pointer}: damaged; delete its folder to compute it again") from None
+            raise Damaged(self._pointer) from None
         return receipt if self.path_of(receipt).is_dir() else None
+
+    @property
+    def is_damaged(self) -> bool:
+        with suppress(Damaged):
+            return bool(self.require_readable()) and not self.receipt()
+        return True
 
     def path_of(self, receipt: Receipt) -> Path:
         return self._folder / Path(receipt.folder).name
@@ -58,18 +89,27 @@ class Slot:
     @contextmanager
     def publishing(self, inputs: str, options: object, summary: object) -> Iterator[Path]:
         """A new folder to fill. It becomes the current result in one step, and only then is the old one removed."""
+        self.tidy()
         folder = self._folder / uuid.uuid4().hex[:12]
         folder.mkdir(parents=True)
         try:
-            yield folder
+            with naming(folder):
+                yield folder
+                list_checksums(folder)
             receipt = Receipt(inputs, _fields(options), _fields(summary), folder.name)
-            write_atomically(self._pointer, _RECEIPT.dump_json(receipt, indent=2))
+            write_atomically(self._pointer, sealed(_RECEIPT.dump_json(receipt, indent=2)))
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-        for other in self._folder.iterdir():
-            if other.is_dir() and other != folder:
-                shutil.rmtree(other, ignore_errors=True)
+        self.tidy()
+
+    def tidy(self) -> None:
+        """Remove earlier results, and those that were never finished."""
+        with suppress(Damaged):
+            receipt = self.require_readable()
+            for other in self._folder.glob("*/"):
+                if not receipt or other != self.path_of(receipt):
+                    shutil.rmtree(other, ignore_errors=True)
 
 
 def _fields(value: object) -> dict[str, Any]:

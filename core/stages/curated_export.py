@@ -1,12 +1,11 @@
 """Hands a curated graph to other tools: a COLMAP database, a pair list and the decisions."""
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from scenewright.core.errors import InputError
-from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.formats.atomic import replacing_files, write_atomically
 from scenewright.core.formats.colmap_database import copy_keeping
 from scenewright.core.project.curation_topics import TIE_POINTS
 from scenewright.core.project.layout import DECISIONS, is_project
@@ -36,9 +35,9 @@ def export_curation(curation: Curation, folder: Path) -> Written:
         return Written([str(folder / name) for name in (DECISIONS, DECISION_LIST)])
     kept = curation.pairs[curation.in_use].tolist()
     lines = (f"{curation.name_of(a)} {curation.name_of(b)}\n" for a, b in kept)
-    write_atomically(folder / PAIRS, "".join(lines).encode())
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
-        aside, ids = Path(scratch, DATABASE), curation.labels.ids
+    with replacing_files(folder, DATABASE) as scratch:
+        aside, ids = scratch / DATABASE, curation.labels.ids
+        (scratch / PAIRS).write_bytes("".join(lines).encode())
         if (
             origin
             and origin.unchanged
@@ -52,7 +51,6 @@ def export_curation(curation: Curation, folder: Path) -> Written:
             graph = reindexed(read_match_graph(curation.folder), curation.review.photo_ids, ids)
             matches = {(a, b): graph.matches[a, b] for a, b in map(sorted, kept)}
             _write_database(aside, curation, MatchGraph(graph.keypoints, matches))
-        aside.replace(folder / DATABASE)
     return Written([str(folder / name) for name in (DATABASE, PAIRS, DECISIONS, DECISION_LIST)])
 
 
@@ -75,5 +73,8 @@ def _write_database(path: Path, curation: Curation, graph: MatchGraph) -> None:
     from scenewright.core.calibration.database import Problem, fill_database
 
     photos, lens = curation.project.photos, curation.project.calibration_options().lens
-    with pycolmap.Database.open(path) as database:
-        fill_database(database, Problem(photos, camera_groups(photos, shared=True), lens, graph))
+    try:
+        with pycolmap.Database.open(path) as database:
+            fill_database(database, Problem(photos, camera_groups(photos, shared=True), lens, graph))
+    except RuntimeError as error:  # SQLite's, such as for a full disk
+        raise InputError(f"{path.parents[1] / path.name}: could not be written ({error})") from None

@@ -1,15 +1,16 @@
 """A calibration as a COLMAP model, or as a whole data set to train on."""
 
+import shutil
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from scenewright.core.arrays import Array
 from scenewright.core.capture.media import Media
 from scenewright.core.errors import InputError
-from scenewright.core.formats.atomic import write_atomically
+from scenewright.core.formats.atomic import replacing_files
 from scenewright.core.formats.colmap_layout import MODEL_PARTS, TRANSFORMS
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
@@ -50,10 +51,11 @@ class CameraExport:
             self.reporter.notice(
                 "Its video frames and panorama faces exist only in the project; --dataset writes them."
             )
-        (out / GEOREFERENCE).unlink(missing_ok=True)  # an earlier export's would misplace this model
         if self.text or self._turns():
             return [*self._write_model(self._read_model(), out), *files]
-        return [*_copy(sorted(self._stored.iterdir()), out), *files]
+        with _replacing_model(out, ".bin") as aside:
+            stored = [Path(shutil.copyfile(file, aside / file.name)) for file in sorted(self._stored.iterdir())]
+        return [*(out / file.name for file in stored), *files]
 
     def data_set(self, out: Path) -> list[Path]:
         """One folder serves gsplat, which reads `sparse/0`, and nerfstudio and instant-ngp, which read the JSON."""
@@ -67,12 +69,13 @@ class CameraExport:
         views = plain_views(model)
         if gone := [view.name for view in views if view.name not in self.project.photos_by_name]:
             raise InputError(f"{self.project.path}: {gone[0]} has left the project; run `scenewright calibrate` again")
+        for index in out / TRANSFORMS, out / "sparse" / "0" / f"images{'.txt' if self.text else '.bin'}":
+            index.unlink(missing_ok=True)  # until the photos are all new, this is no data set
         copies = write_photos(
             self.project, views, out, self.reporter, undistorted=True, metadata=self.metadata, renamed=_portable
         )
         pinholes = {number: filled_pinhole(plain_camera(camera)) for number, camera in model.cameras.items()}
         make_pinhole(model, pinholes, _portable)
-        (out / "sparse" / "0" / GEOREFERENCE).unlink(missing_ok=True)
         files = self._write_model(model, out / "sparse" / "0")
         plain = replace(plain_model(model), up=uprighting(self._up) @ self._up if self._turns() else self._up)
         images, masks = ({_portable(name): file for name, file in each.items()} for each in copies)
@@ -110,21 +113,17 @@ class CameraExport:
             beside = []
         if self.text and (out / "images.bin").exists():
             self.reporter.notice(f"{out} also holds a binary model, which COLMAP reads in preference to the text")
-        out.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".", dir=out) as aside:
-            if self.text:
-                model.write_text(aside)
-            else:
-                write_reconstruction(Path(aside), model)
-            files = [file.replace(out / file.name) for file in sorted(Path(aside).iterdir())]
-        return [*files, *_copy(beside, out)]
+        with _replacing_model(out, ".txt" if self.text else ".bin") as aside:
+            write_reconstruction(aside, model, self.text)
+            for file in beside:
+                shutil.copyfile(file, aside / file.name)
+            return [out / file.name for file in sorted(aside.iterdir())]
 
 
 def _portable(name: str) -> str:
     return name if PurePosixPath(name).suffix.lower() in _READ_EVERYWHERE else f"{name}.png"
 
 
-def _copy(files: list[Path], out: Path) -> list[Path]:
-    for file in files:
-        write_atomically(out / file.name, file.read_bytes())
-    return [out / file.name for file in files]
+def _replacing_model(out: Path, suffix: str) -> AbstractContextManager[Path]:
+    """An earlier export's georeference would misplace this model."""
+    return replacing_files(out, GEOREFERENCE, f"images{suffix}")

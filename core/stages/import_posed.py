@@ -71,9 +71,10 @@ def import_posed(
     if not models:
         project.imported.clear()
     elif not receipt or receipt.inputs != inputs:
+        last = project.imported.last_receipt()
+        if new and not (last and last.inputs == inputs):
+            project.solved.clear()  # first: once the new poses are stored, another run would find nothing to do
         publish_calibration(project, project.imported, inputs, None, Calibration(models, unposed), reconstructions)
-        if new:
-            project.solved.clear()
     if masks := {name: file for _, listed in read for name, file in listed.items()}:
         from scenewright.core.stages.listed_masks import import_listed_masks  # loads OpenCV
 

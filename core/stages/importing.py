@@ -103,18 +103,18 @@ def _read_databases(
 def _update_matches(
     project: Project, graphs: list[tuple[Origin, MatchGraph]], rematch: bool, reporter: Reporter
 ) -> None:
-    slot = project.foreign
-    before = slot.receipt()
-    for origin, graph in [] if rematch else graphs:
-        if any(matches.verified for matches in graph.matches.values()):
-            reporter.notice(f"Kept {keep_matches(project, origin, graph):,} matched pairs from {origin.database}")
-        else:
-            reporter.notice(f"{origin.database} has no verified matches, so its photos will be matched anew")
-    if rematch:
-        slot.clear()
-    after = slot.receipt()
-    if (before and before.inputs) != (after and after.inputs):
+    """The solved poses go first: once the matches have changed, another run would find nothing to do."""
+    before = project.foreign.last_receipt()
+    if rematch and before:
         project.solved.clear()
+        project.foreign.clear()
+    for origin, graph in [] if rematch else graphs:
+        if not any(matches.verified for matches in graph.matches.values()):
+            reporter.notice(f"{origin.database} has no verified matches, so its photos will be matched anew")
+            continue
+        if not before or before.inputs not in (origin.stamp, graphs[-1][0].stamp):
+            project.solved.clear()
+        reporter.notice(f"Kept {keep_matches(project, origin, graph):,} matched pairs from {origin.database}")
 
 
 def _sort_inputs(paths: list[Path]) -> _Inputs:

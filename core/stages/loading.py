@@ -4,11 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from scenewright.core.arrays import Array
+from scenewright.core.capture.media import Media
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import read_image
 from scenewright.core.formats.splats.files import read_splats
 from scenewright.core.formats.splats.suffixes import is_splat_source
 from scenewright.core.masking.blur import blurred
+from scenewright.core.project.integrity import Damaged, has_digest
 from scenewright.core.project.masks import Masks
 from scenewright.core.project.privacy import Privacy
 from scenewright.core.project.project import Project
@@ -21,6 +23,8 @@ from scenewright.core.stages.carrying import carried_into
 
 
 def calibration_folder(project: Project) -> Path:
+    for slot in project.solved, *[project.aligned] * project.alignment_accepted:
+        slot.require_readable()  # else earlier poses would stand in for it
     if calibration := project.calibration():
         return calibration[1]
     raise InputError(f"{project.path}: has no camera poses yet; run `scenewright calibrate` first")
@@ -45,6 +49,7 @@ def load_scene(source: Path | str, *, clean: bool = True) -> SplatScene:
     if source.is_file() or is_splat_source(source):
         return read_splats(source)
     project = Project.open(source)
+    project.trained.require_readable()
     if not (folder := current_scene_folder(project)):
         raise InputError(f"{source}: has no splats yet; run `scenewright train` first")
     if splats_may_leak(project):
@@ -73,5 +78,7 @@ def load_photo(project: Project, name: str, camera: Camera) -> Array:
     Pixels that are trained on or that leave the project must come from here.
     """
     photo, masks = project.photos_by_name[name], Masks(project)
+    if Media(project).folder_of(photo) and not has_digest(project.path_of(photo), photo.digest):
+        raise Damaged(project.path_of(photo))
     image = read_image(project.path_of(photo), photo.orientation, (camera.width, camera.height))
     return masks.cut_out(blurred(image, Privacy(project).boxes_to_blur(photo)), masks.for_training(photo))

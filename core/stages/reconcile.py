@@ -63,8 +63,8 @@ def merge_decisions(curation: Curation, source: Path) -> Merged:
     if not path.is_file() and not is_project(source):
         raise InputError(f"{path}: no such decisions file")
     theirs = Decisions(path)
-    if theirs.has_unread_tail():
-        raise InputError(f"{path}: its last line is cut off, or lacks a line break")
+    if theirs.log.is_cut_off:
+        raise InputError(f"{path}: its last line is cut off")
     for topic in _TOPICS:
         theirs.of(topic)  # an invalid value must not get into this project's log
     keys = (

@@ -58,9 +58,11 @@ def write_sequence(out: Path, times_s: Array, frame: Callable[[int], SplatScene]
     files = [out.with_name(f"{before}{number:{digits or ''}}{after}") for number in range(len(times_s))]
     if stale := set(frame_files(out.parent)).difference(files):
         raise InputError(f"{min(stale)}: belongs to another sequence, and would play with this; choose an empty folder")
+    files[-1].unlink(missing_ok=True)
+    times = write_times(out.parent, times_s)  # first, so that too few frames are not taken for a sequence
     for number in reporter.track("Writing frames", range(len(files)), len(files)):
         write_splats(files[number], frame(number), SILENT if number else reporter)
-    return [*files, write_times(out.parent, times_s)]
+    return [*files, times]
 
 
 def check_time(out: Path, times_s: Array, time_s: float) -> None:

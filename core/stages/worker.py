@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -16,8 +17,8 @@ from pathlib import Path
 
 from platformdirs import user_log_path
 
-from scenewright.core.errors import Cancelled, InputError, describe
-from scenewright.core.progress import Event, Preview, Reporter
+from scenewright.core.errors import OUT_OF_MEMORY, Cancelled, InputError, describe
+from scenewright.core.progress import Event, Preview, Reporter, hearing_warnings
 
 Job = Callable[..., object]
 """A module-level function, or a `partial` of one, that takes `reporter` by keyword."""
@@ -122,7 +123,7 @@ class _Outbox:
 
 def _work(stages: tuple[str, ...], connection: Connection, log: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with log.open("w") as stream:
+    with suppress(OSError), log.open("w") as stream:  # a full disk is no reason not to export to another
         os.dup2(stream.fileno(), 2)
     faulthandler.enable()
     if hasattr(os, "nice"):
@@ -131,21 +132,27 @@ def _work(stages: tuple[str, ...], connection: Connection, log: Path) -> None:
         import_module(f"{__package__}.{stage}")
     try:
         job: Job = connection.recv()
-    except EOFError:
+    except (EOFError, OSError):
         return
     outbox, stop = _Outbox(connection), threading.Event()
 
     def wait_for_stop() -> None:
-        connection.poll(None)  # a message, or the window's death, makes it readable
+        with suppress(OSError):
+            connection.poll(None)  # a message, or the window's death, makes it readable
         stop.set()
+        time.sleep(2 * _GRACE_S)  # a window that is alive has killed it by then
+        os._exit(1)
 
     threading.Thread(target=wait_for_stop, daemon=True).start()
     try:
-        outbox.put(Succeeded(job(reporter=Reporter(outbox.put, stop.is_set, previews=True))))
+        with hearing_warnings(outbox.put):
+            outbox.put(Succeeded(job(reporter=Reporter(outbox.put, stop.is_set, previews=True))))
     except Cancelled:
         outbox.put(Stopped())
     except (InputError, OSError) as error:
         outbox.put(Failed(describe(error)))
+    except MemoryError:
+        outbox.put(Failed(OUT_OF_MEMORY))
     except Exception as error:
         traceback.print_exc()
         outbox.put(Failed(f"Unexpected {type(error).__name__}: {error}. Details: {log}"))

@@ -40,7 +40,7 @@ def write_moving_file(path: Path, scene: SplatScene, sound: Sound | None = None)
         np.array([length_step, _SCALE_STEP, _TURN_STEP, _OPACITY_STEP, _COLOUR_STEP, _SHINE_STEP], np.float32),
         [3, 3, 4, 1, 3, splats.table.shape[1] - column_count(0)],
     )
-    with writing(path) as file:
+    with writing(path, sealed=False) as file:  # other programs may edit it
         write_setting(file, _FORMAT, scene)
         write_rounded(file, "splats", np.ascontiguousarray(splats.table.T), steps[:, None])
         if scene.motion:

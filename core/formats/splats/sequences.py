@@ -43,6 +43,8 @@ def _read_times(path: Path, count: int) -> Array:
         times_s = np.array(json.loads(path.read_bytes())["times_s"], float)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f'{path}: is not of the form {{"times_s": [0.0, 0.04, ...]}}') from None
+    if times_s.ndim == 1 and len(times_s) > count:
+        raise InputError(f"{path}: lists {len(times_s)} frames, and only {count} are there; export or copy them again")
     if times_s.shape != (count,) or not np.isfinite(times_s).all() or not (np.diff(times_s) > 0).all():
         raise InputError(f"{path}: must list {count} rising times, one for each frame; delete it to play at 30 fps")
     return times_s
