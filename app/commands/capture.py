@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from scenewright.app.commands import capture_options as given
+from scenewright.app.commands.option_groups import CUTTING, Given, taking
 from scenewright.app.commands.reconstruct import ProjectPath
 from scenewright.app.terminal import AsJson, run
 from scenewright.core.progress import Reporter
@@ -37,8 +37,10 @@ class _Listing:
         return "\n".join(lines)
 
 
+@taking(cutting=CUTTING)
 def capture(
     project: ProjectPath,
+    *,
     names: Annotated[
         list[str] | None, Argument(metavar="[SEQUENCE]...", help="By name, or by a glob of photos.  [default: all]")
     ] = None,
@@ -47,29 +49,18 @@ def capture(
     appearance: Annotated[str | None, Option(metavar="LABEL", help="Such as 'winter night'. '' clears it.")] = None,
     exclude: Annotated[list[str] | None, Option(metavar="GLOB", help="Leave these photos out of everything.")] = None,
     include: Annotated[list[str] | None, Option(metavar="GLOB", help="Take these photos back.")] = None,
-    change: given.Change = None,
-    max_gap: given.MaxGap = None,
-    start: given.Start = None,
-    end: given.End = None,
-    keep: given.Keep = None,
-    projection: given.Projected = None,
-    faces: given.Faces = None,
-    fov: given.Fov = None,
-    above: given.Above = None,
-    below: given.Below = None,
+    cutting: Given,
     as_json: AsJson = False,
 ) -> None:
     """List sequences and dropped frames; label and exclude; pick frames and split panoramas anew."""
     from scenewright.core.stages.capture import Capture, cut_again
     from scenewright.core.stages.review import Curation
 
-    options = given.fields(change, max_gap, start, end, keep, projection, faces, fov, above, below)
-
     def job(reporter: Reporter) -> _Listing:
         curation = Curation.open(project)
-        if options:
+        if cutting:
             photos = [curation.name_of(at) for each in _chosen(curation, names) for at in each.photos.tolist()]
-            cut_again(project, photos, reporter=reporter, **options)
+            cut_again(project, photos, reporter=reporter, **cutting)
             curation = Curation.open(project)
         captured, changes = Capture(curation.labels), {}
         sequences, left_out, back = _chosen(curation, names), *(curation.matching(g or ()) for g in (exclude, include))
