@@ -41,20 +41,20 @@ def demo(
     dance: Annotated[bool, Option(help="With --headless, go on to the dance.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Generate the sample scenes, a campus and then a dance in 4D, reconstruct them and show them."""
+    """Generate a campus and reconstruct it, then tour every workspace on samples: a fold, blocks, a dance in 4D."""
     if _has_display() and not headless and not as_json:
         from scenewright.app.launch import run_window
 
         run_window(lambda window: window.files.open_demo(folder, seconds))
         return
     from scenewright.core.project.layout import default_demo_folder
-    from scenewright.core.stages.demo import build_dance, build_demo, write_dance_video, write_demo_pictures
+    from scenewright.core.stages.demo import build_campus, build_dance, write_campus_pictures, write_dance_video
     from scenewright.core.stages.summaries import Written
 
     def job(reporter: Reporter) -> object:
         home = folder or default_demo_folder()
-        reporter.notice(str(build_demo(home, seconds, reporter=reporter)))
-        pictures = write_demo_pictures(home)
+        reporter.notice(str(build_campus(home, seconds, reporter=reporter)))
+        pictures = write_campus_pictures(home)
         if not dance:
             return pictures
         reporter.notice(str(pictures))

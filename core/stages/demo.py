@@ -1,54 +1,74 @@
-"""The samples: generated photos of a campus and videos of a dance, taken through the same stages as anyone's."""
+"""The samples: generated photos and videos, taken through the same stages as anyone's."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
+from filelock import FileLock
 
-from scenewright.core.dynamic.clips import shared_span
 from scenewright.core.formats.images import write_image
 from scenewright.core.geometry.poses import interpolate
-from scenewright.core.options import DEMO_SECONDS, TrainingOptions
-from scenewright.core.progress import SILENT, Progress, Reporter
-from scenewright.core.project.layout import demo_project
+from scenewright.core.options import DEMO_SECONDS, CalibrationOptions, TrainingOptions
+from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.stages.build import build
-from scenewright.core.stages.clips import clips_of, sound_of
+from scenewright.core.stages.calibrate import calibrate
+from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_scene
+from scenewright.core.stages.samples import Sample, ready_mark
 from scenewright.core.stages.summaries import BuildSummary, Written
 
-_CAMERA = Camera.from_fov(640, 400, 50)
+_CAMERA, _FILM_CAMERA = Camera.from_fov(640, 400, 50), Camera.from_fov(640, 360, 40)
 _PICTURES = 6
-_STARTS_S, _FRAMES = (0.0, 0.047, -0.08), 48
-_SWEEP_FPS, _SWEEPS = 30, 3
+_STARTS_S, _SWEEPS = (0.0, 0.047, -0.08), 3
+_BLOCKS = {"ground": ["ground/*", "rising/*"], "air": ["rising/*", "aerial/*"]}
+_FLIGHT_LINES, _PHOTOS_A_LINE = 4, 7
 
 
-def build_demo(folder: Path, seconds: float = DEMO_SECONDS, *, reporter: Reporter = SILENT) -> BuildSummary:
-    """Generate the photos and reconstruct them, doing only what has not been done in `folder` before."""
-    photos = folder / "campus-photos"
-    if not photos.is_dir():
-        _photograph_campus(photos, reporter)
-    return build(demo_project(folder), [photos], training=TrainingOptions(seconds=seconds), reporter=reporter)
+def prepare(folder: Path, sample: Sample, seconds: float = DEMO_SECONDS, *, reporter: Reporter = SILENT) -> None:
+    """Take a sample as far as the tour leaves it to the user, doing only what has not been done in `folder` before."""
+    project = folder / sample
+    match sample:
+        case Sample.CAMPUS:
+            build_campus(folder, seconds, reporter=reporter)
+        case Sample.DANCE:
+            build_dance(folder, seconds, reporter=reporter)
+        case Sample.FOOTAGE:
+            import_inputs(project, [_generated(folder / "footage-videos", _film_walk, reporter)], reporter=reporter)
+        case Sample.FOLD:
+            import_inputs(project, [_campus_photos(folder, reporter) / "ground"], reporter=reporter)
+            calibrate(project, CalibrationOptions(auto_reject=False), reporter=reporter)
+        case Sample.BLOCKS:
+            from scenewright.core.stages.align import calibrate_block
+
+            import_inputs(project, [_campus_photos(folder, reporter)], reporter=reporter)
+            for name, photos in _BLOCKS.items():
+                calibrate_block(project, name, photos, reporter)
+        case Sample.FLIGHT:
+            import_inputs(project, [_generated(folder / "flight-photos", _fly, reporter)], reporter=reporter)
+    for earlier in project.glob(".ready*"):
+        earlier.unlink()
+    ready_mark(folder, sample, seconds).touch()
 
 
-def _photograph_campus(photos: Path, reporter: Reporter) -> None:
-    reporter.progress("Generating the campus", 0.0)
-    from scenewright.core.synthetic.campus import Campus
-    from scenewright.core.synthetic.paths import aerial_path, ground_path, rising_path
-
-    campus, aside = Campus(), photos.with_name(f".{photos.name}")
-    views = ground_path(_CAMERA, 36) + rising_path(_CAMERA, 8) + aerial_path(_CAMERA, 28)
-    for view in reporter.track("Photographing the campus", views, len(views)):
-        write_image(aside / view.name, campus.render(view)[0])
-    aside.rename(photos)
+def build_campus(folder: Path, seconds: float = DEMO_SECONDS, *, reporter: Reporter = SILENT) -> BuildSummary:
+    photos, training = _campus_photos(folder, reporter), TrainingOptions(seconds=seconds)
+    return build(folder / Sample.CAMPUS, [photos], training=training, reporter=reporter)
 
 
-def write_demo_pictures(folder: Path) -> Written:
+def build_dance(folder: Path, seconds: float = DEMO_SECONDS, *, reporter: Reporter = SILENT) -> BuildSummary:
+    """From the videos alone, of three hand-held cameras that start at different times."""
+    videos = _generated(folder / "dance-videos", _film_dance, reporter)
+    training = TrainingOptions(seconds=seconds, dynamic=True)
+    return build(folder / Sample.DANCE, [videos], training=training, reporter=reporter)
+
+
+def write_campus_pictures(folder: Path) -> Written:
     """The finished scene, from between the photos' viewpoints."""
     from scenewright.core.rendering.renderer import Renderer
 
-    scene = load_scene(demo_project(folder))
+    scene = load_scene(folder / Sample.CAMPUS)
     renderer, files = Renderer(scene), []
     for number in range(_PICTURES):
         at = number * (len(scene.views) - 1) // _PICTURES
@@ -58,24 +78,46 @@ def write_demo_pictures(folder: Path) -> Written:
     return Written(list(map(str, files)))
 
 
-def dance_project(folder: Path) -> Path:
-    return folder / "dance"
+def write_dance_video(folder: Path, reporter: Reporter = SILENT) -> Written:
+    """The dance a few times over, from a camera that glides from the first of the crew to the last."""
+    from scenewright.core.dynamic.clips import shared_span
+    from scenewright.core.presenting.options import FilmOptions
+    from scenewright.core.scene.camera_path import CameraPath, Key
+    from scenewright.core.stages.clips import clips_of
+    from scenewright.core.stages.film import render_path
+
+    project = folder / Sample.DANCE
+    clips, views = clips_of(Project.open(project)), {view.name: view for view in load_scene(project).views}
+    start_s, end_s = shared_span(clips)
+    leg_s = _SWEEPS * (end_s - start_s) / (len(clips) - 1)
+    stops = (replace(views[clip.frames[len(clip.frames) // 2].name], camera=_FILM_CAMERA) for clip in clips)
+    keys = tuple(replace(Key.of(view, number * leg_s), time_s=start_s) for number, view in enumerate(stops))
+    path, size = CameraPath(keys, real_time=True), FilmOptions(_FILM_CAMERA.width, _FILM_CAMERA.height)
+    return render_path(project, folder / "pictures" / "dance.mp4", path, size, reporter=reporter)
 
 
-def build_dance(folder: Path, seconds: float = DEMO_SECONDS, *, reporter: Reporter = SILENT) -> BuildSummary:
-    """Film it with three hand-held cameras that start at different times, and reconstruct it from the videos alone."""
-    videos = folder / "dance-videos"
-    if not videos.is_dir():
-        _film_dance(videos, reporter)
-    training = TrainingOptions(seconds=seconds, dynamic=True)
-    return build(dance_project(folder), [videos], training=training, reporter=reporter)
+def _campus_photos(folder: Path, reporter: Reporter) -> Path:
+    return _generated(folder / "campus-photos", _photograph_campus, reporter)
 
 
-def build_dance_quietly(folder: Path, seconds: float, *, reporter: Reporter) -> Path:
-    """While something else is on show: it tells only its progress. Returns the project."""
-    quiet = Reporter(lambda event: reporter.emit(event) if isinstance(event, Progress) else None, reporter.should_stop)
-    build_dance(folder, seconds, reporter=quiet)
-    return dance_project(folder)
+def _generated(media: Path, write: Callable[[Path, Reporter], None], reporter: Reporter) -> Path:
+    """Written aside, so that a folder of this name is always whole. Two samples may ask for it at once."""
+    aside = media.with_name(f".{media.name}")
+    with FileLock(f"{aside}.lock"):
+        if not media.is_dir():
+            write(aside, reporter)
+            aside.rename(media)
+    return media
+
+
+def _photograph_campus(photos: Path, reporter: Reporter) -> None:
+    reporter.progress("Generating the campus", 0.0)
+    from scenewright.core.synthetic.campus import Campus
+    from scenewright.core.synthetic.paths import aerial_path, ground_path, rising_path
+
+    campus, views = Campus(), ground_path(_CAMERA, 36) + rising_path(_CAMERA, 8) + aerial_path(_CAMERA, 28)
+    for view in reporter.track("Photographing the campus", views, len(views)):
+        write_image(photos / view.name, campus.render(view)[0])
 
 
 def _film_dance(videos: Path, reporter: Reporter) -> None:
@@ -83,35 +125,26 @@ def _film_dance(videos: Path, reporter: Reporter) -> None:
     from scenewright.core.synthetic.event import CREW, Event
     from scenewright.core.synthetic.event_files import write_video
 
-    event, aside = Event(), videos.with_name(f".{videos.name}")
-    crew = [replace(each, start_s=start_s, frames=_FRAMES) for each, start_s in zip(CREW, _STARTS_S, strict=False)]
+    event, crew = Event(), [replace(each, start_s=start_s) for each, start_s in zip(CREW, _STARTS_S, strict=False)]
     for operator in reporter.track("Filming the dance", crew, len(crew)):
-        write_video(aside, event, operator)
-    aside.rename(videos)
+        write_video(videos, event, operator)
 
 
-def write_dance_video(folder: Path, reporter: Reporter = SILENT) -> Written:
-    """The dance a few times over, from a camera that glides from the first of the crew to the last."""
-    from scenewright.core.formats.mp4 import SOUND_RATE_HZ, write_mp4
-    from scenewright.core.rendering.renderer import Renderer
+def _film_walk(videos: Path, reporter: Reporter) -> None:
+    reporter.progress("Filming", 0.0)
+    from scenewright.core.formats.mp4 import write_mp4
+    from scenewright.core.synthetic.event import Event, Operator
+    from scenewright.core.synthetic.event_files import careless_walk
 
-    project, scene = Project.open(dance_project(folder)), load_scene(dance_project(folder))
-    clips, views = clips_of(project), {view.name: view for view in scene.views}
-    poses = [views[clip.frames[len(clip.frames) // 2].name].cam_from_world for clip in clips]
-    start_s, end_s = shared_span(clips)
-    times_s = np.tile(once_s := np.arange(start_s, end_s, 1 / _SWEEP_FPS), _SWEEPS)
-    renderer, camera, path = Renderer(scene), Camera.from_fov(640, 360, 40), folder / "pictures" / "dance.mp4"
-    legs, shares = np.divmod(np.linspace(0, len(poses) - 1, len(times_s), endpoint=False), 1)
-    glide = [
-        View(camera, interpolate(poses[int(leg)], poses[int(leg) + 1], share), time_s=time_s)
-        for leg, share, time_s in zip(legs, shares, times_s.tolist(), strict=True)
-    ]
-    samples = None
-    if sound := sound_of(project, clips[0], SOUND_RATE_HZ):
-        wanted = (start_s - sound.start_s) * SOUND_RATE_HZ + np.arange(len(once_s) * SOUND_RATE_HZ // _SWEEP_FPS)
-        samples = np.tile(np.interp(wanted, np.arange(len(sound.samples)), sound.samples, 0, 0), _SWEEPS).astype(
-            np.float32
-        )
-    pictures = (renderer.render(view).rgb for view in reporter.track("Rendering the dance", glide, len(glide)))
-    write_mp4(path, pictures, (camera.width, camera.height), _SWEEP_FPS, samples)
-    return Written([str(path)])
+    walker = Operator("walk", -120, _FILM_CAMERA, frames=90)
+    frames = reporter.track("Filming", careless_walk(Event(), walker), walker.frames)
+    write_mp4(videos / "walk.mp4", frames, (_FILM_CAMERA.width, _FILM_CAMERA.height), walker.rate_hz, None)
+
+
+def _fly(photos: Path, reporter: Reporter) -> None:
+    reporter.progress("Flying the drone", 0.0)
+    from scenewright.core.synthetic.flight import Flight
+
+    flight = Flight.plan(_FLIGHT_LINES, _PHOTOS_A_LINE)
+    for number in reporter.track("Flying the drone", range(len(flight.views)), len(flight.views)):
+        flight.write_photo(number, photos)

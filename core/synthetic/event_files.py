@@ -1,12 +1,16 @@
 """The event as the files that its crew would hand over."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from scenewright.core.arrays import Array
 from scenewright.core.formats.images import write_image
+from scenewright.core.geometry.poses import look_at
+from scenewright.core.scene.camera import View
 from scenewright.core.synthetic.event import CREW, Event, Operator
+from scenewright.core.synthetic.mesh import UP, polar
 
 _HISS = 0.004
 
@@ -34,3 +38,12 @@ def write_video(folder: Path, event: Event, operator: Operator, with_sound: bool
     path, size = folder / f"{operator.name}.mp4", (operator.camera.width, operator.camera.height)
     write_mp4(path, (event.render(view).image for view in event.views(operator)), size, operator.rate_hz, sound)
     return path
+
+
+def careless_walk(event: Event, operator: Operator) -> Iterator[Array]:
+    """The frames of someone who walks round the dancer, stands still for a while, and later stumbles."""
+    for time_s, share in zip(operator.times_s.tolist(), np.linspace(0, 1, operator.frames), strict=True):
+        centre = polar(3.7, operator.angle_deg + np.interp(share, (0, 0.3, 0.5, 1), (0, 45, 45, 120)), 1.55)
+        jolts = np.linspace(-0.06, 0.06, 5) if 0.7 < share < 0.78 else [0.0]  # while the shutter is open
+        views = (View(operator.camera, look_at(centre, (0.95 + jolt) * UP, UP), time_s=time_s) for jolt in jolts)
+        yield np.mean([event.render(view).image for view in views], axis=0).round().astype(np.uint8)

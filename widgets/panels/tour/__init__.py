@@ -1,0 +1,1 @@
+"""The demo's guided tour of the workspaces."""
