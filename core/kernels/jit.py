@@ -4,11 +4,14 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
@@ -26,13 +29,27 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "arc
 _helpers = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba's own first imports its whole compiler, a fifth of a second that a cached kernel does not need."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # on a full disk, the kernel runs all the same
+            super().save_overload(sig, data)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and checks no bounds."""
     # numba notices a change to the kernel's own file only, so the other code that it inlines names the cache folder.
     inlinable = {inspect.getfile(value.py_func) for value in function.__globals__.values() if is_jitted(value)}
     sources = sorted({*Path(__file__).parent.glob("*.py"), *map(Path, inlinable - {inspect.getfile(function)})})
     numba.config.CACHE_DIR = str(_CACHE_ROOT / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12])
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
