@@ -1,11 +1,10 @@
 """SIFT's detector: extrema of the difference of Gaussians, to a fraction of a pixel and of a level."""
 
-import cv2
 import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.kernels.jit import inlined, kernel
-from scenewright.core.kernels.simd import LANES, Vec, bits, load, lowest_bit, maximum, minimum
+from scenewright.core.kernels.simd import LANES, Vec, bits, load, lowest_bit, maximum, minimum, store
 
 LEVELS = 3
 BASE_SIGMA = 1.4
@@ -13,7 +12,7 @@ _PHOTO_SIGMA = 0.5
 _MIN_CONTRAST = 0.7  # grey levels; low, because only the strongest are kept anyway
 _EDGE_RATIO = 10.0
 _BORDER = 4
-_MIN_OCTAVE_PX = 32
+_MIN_OCTAVE_PX = 2 * LANES
 
 
 def build_octaves(grey: Array) -> list[Array]:
@@ -22,9 +21,11 @@ def build_octaves(grey: Array) -> list[Array]:
     octaves: list[Array] = []
     while min(grey.shape) >= _MIN_OCTAVE_PX:
         octave = np.empty((len(sigmas), *grey.shape), np.float32)
-        octave[0] = grey
-        if not octaves:
-            _blur(octave[0], np.sqrt(BASE_SIGMA**2 - _PHOTO_SIGMA**2), octave[0])
+        if octaves:
+            octave[0] = grey
+        else:
+            octave[1] = grey
+            _blur(octave[1], np.sqrt(BASE_SIGMA**2 - _PHOTO_SIGMA**2), octave[0])
         for level, step in enumerate(np.sqrt(np.diff(sigmas**2))):
             _blur(octave[level], step, octave[level + 1])
         octaves.append(octave)
@@ -33,8 +34,36 @@ def build_octaves(grey: Array) -> list[Array]:
 
 
 def _blur(source: Array, sigma: float, target: Array) -> None:
-    taps = 2 * int(3 * sigma + 0.5) + 1
-    cv2.GaussianBlur(source, (taps, taps), sigma, dst=target)
+    weights = np.exp(-0.5 * (np.arange(int(3 * sigma + 0.5) + 1) / sigma) ** 2)
+    line = np.empty(source.shape[1] + 2 * len(weights), np.float32)
+    _convolve(source, (weights / (2 * weights.sum() - 1)).astype(np.float32), line, target)
+
+
+@kernel
+def _convolve(source: Array, weights: Array, line: Array, target: Array) -> None:
+    """Down into `line` and then along it, with mirrored edges. `weights` run outwards from the middle."""
+    (height, width), pad = source.shape, len(weights)
+    for y in range(height):
+        for start in range(0, width, 2 * LANES):
+            x = min(start, width - 2 * LANES)
+            left, right = load(source, y * width + x) * weights[0], load(source, y * width + x + LANES) * weights[0]
+            for step in range(1, pad):
+                above, below = abs(y - step) * width + x, min(y + step, 2 * height - 2 - y - step) * width + x
+                left += (load(source, above) + load(source, below)) * weights[step]
+                right += (load(source, above + LANES) + load(source, below + LANES)) * weights[step]
+            store(line, pad + x, left)
+            store(line, pad + x + LANES, right)
+        for step in range(1, pad):
+            line[pad - step], line[pad + width - 1 + step] = line[pad + step], line[pad + width - 1 - step]
+        for start in range(0, width, 2 * LANES):
+            x = min(start, width - 2 * LANES)
+            left, right = load(line, pad + x) * weights[0], load(line, pad + x + LANES) * weights[0]
+            for step in range(1, pad):
+                before, after = pad + x - step, pad + x + step
+                left += (load(line, before) + load(line, after)) * weights[step]
+                right += (load(line, before + LANES) + load(line, after + LANES)) * weights[step]
+            store(target, y * width + x, left)
+            store(target, y * width + x + LANES, right)
 
 
 def find_extrema(octave: Array) -> Array:

@@ -1,5 +1,6 @@
 """The pair rules applied to a project's photos. Photos with equal labels form a class, and all work is by class."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -9,14 +10,26 @@ from scenewright.core.arrays import Array
 from scenewright.core.geometry.components import component_labels
 from scenewright.core.graph.rules import NEIGHBOURS, ROLES, PairRules, Rule, Spacing, rule_table
 from scenewright.core.graph.sequences import Role, Sequence
+from scenewright.core.scene.photo import Photo
 
 _SUGGESTED_PER_ROLE = 3
 _PROBES = 24
 _CHUNK = 1 << 15  # pairs whose intermediate arrays stay in the cache
 
 
+def frames_of(photos: list[Photo]) -> Array:
+    """For each photo, the first photo of its frame."""
+    first: dict[str, int] = {}
+    frames = [first.setdefault(photo.rig_slot.frame, at) if photo.rig_slot else at for at, photo in enumerate(photos)]
+    return np.array(frames, np.int64)
+
+
 class PairPolicy:
-    """Photo n is in the buckets `bucket_sets[set_of[n]]`. Pairs are (P, 2) places in the photo list."""
+    """Photo n is in the buckets `bucket_sets[set_of[n]]`. Pairs are (P, 2) places in the photo list.
+
+    Give `photos` if several of them form one frame, as the faces of a panorama do. Distance along a sequence is then
+    counted in frames, so that a window reaches as far as it does for single photos.
+    """
 
     def __init__(
         self,
@@ -25,6 +38,7 @@ class PairPolicy:
         set_of: Array,
         rules: PairRules,
         checked: bool = True,
+        photos: list[Photo] | None = None,
     ) -> None:
         self.sequences, self.rules, self.count = sequences, rules, len(set_of)
         self._order = np.concatenate([np.zeros(0, np.int64), *(sequence.photos for sequence in sequences)])
@@ -34,6 +48,9 @@ class PairPolicy:
         self._place[self._order] = np.arange(self.count)
         self._ordered = np.array([sequence.ordered for sequence in sequences], bool)[self.sequence_of]
         self._run = np.where(self._ordered, self.sequence_of, -1 - self._place)
+        self._photos = photos
+        if photos:
+            self._place[self._order] = np.cumsum(np.diff(frames_of(photos)[self._order], prepend=-1) != 0)
         self._role = np.array([ROLES.index(sequence.role) for sequence in sequences], np.int64)[self.sequence_of]
         kinds, classes = np.unique(set_of * len(ROLES) + self._role, return_inverse=True)
         self._class = classes.astype(np.int32)
@@ -45,8 +62,13 @@ class PairPolicy:
 
     @cached_property
     def runs(self) -> list[list[int]]:
-        """The ordered sequences."""
-        return [sequence.photos.tolist() for sequence in self.sequences if sequence.ordered]
+        """The ordered sequences, one for each sensor: what follows a face is the same face of the next panorama."""
+        runs = defaultdict(list)
+        for number, sequence in enumerate(self.sequences):
+            for photo in sequence.photos.tolist() if sequence.ordered else ():
+                slot = self._photos[photo].rig_slot if self._photos else None
+                runs[number, slot and slot.sensor].append(photo)
+        return list(runs.values())
 
     def rule_of(self, pairs: Array) -> Array:
         """The `Rule` that lets each pair in or keeps it out."""
@@ -100,10 +122,12 @@ class PairPolicy:
         """How many of all possible pairs fall under each rule."""
         classes = self._table.shape[1]
         counts = np.zeros(self._table.shape)
-        runs, kinds = self._run[self._order], self._class[self._order]
-        for step in range(1, self.rules.window + 1):
-            cells = (kinds[:-step] * classes + kinds[step:])[runs[:-step] == runs[step:]]
-            counts[int(step > NEIGHBOURS)] += np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+        runs, kinds, places = self._run[self._order], self._class[self._order], self._place[self._order]
+        for step in range(1, (self.rules.window + 1) * np.bincount(places).max(initial=0)):
+            gaps = places[step:] - places[:-step]
+            cells = ((gaps > NEIGHBOURS) * classes + kinds[:-step]) * classes + kinds[step:]
+            near = (runs[:-step] == runs[step:]) & (gaps <= self.rules.window)
+            counts += np.bincount(cells[near], minlength=counts.size).reshape(counts.shape)
         cells = self.sequence_of[self._ordered] * classes + self._class[self._ordered]
         by_run = np.bincount(cells, minlength=len(self.sequences) * classes).reshape(len(self.sequences), classes)
         within, overall = _pairs_among(by_run), _pairs_among(np.bincount(self._class, minlength=classes)[None])

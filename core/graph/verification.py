@@ -38,8 +38,12 @@ def verify(indices: Array, first_px: Array, second_px: Array, diagonals_px: tupl
 
 
 def _fit_fundamental(a: Array, b: Array, tolerance_px: float) -> tuple[Array | None, Array]:
+    settings = cv2.UsacParams()  # the presets end in a polish that takes five times as long and adds no inlier
+    settings.threshold, settings.confidence, settings.maxIterations = tolerance_px, 0.999, 1500
+    settings.loMethod, settings.loIterations, settings.loSampleSize = cv2.LOCAL_OPTIM_INNER_LO, 5, 50
+    settings.final_polisher = cv2.LSQ_POLISHER
     try:
-        return cv2.findFundamentalMat(a, b, cv2.USAC_DEFAULT, tolerance_px, 0.999, 1500)
+        return cv2.findFundamentalMat(a, b, settings)
     except cv2.error:  # USAC asserts on some wholly planar samples, which plain RANSAC takes
         return cv2.findFundamentalMat(a, b, cv2.FM_RANSAC, tolerance_px, 0.999, 1500)
 

@@ -10,10 +10,9 @@ import numpy as np
 
 from scenewright.core.formats.images import read_image
 from scenewright.core.graph.features import extract_features, reading_size
-from scenewright.core.graph.frame_policy import frames_of
 from scenewright.core.graph.matching import match_descriptors
 from scenewright.core.graph.pairing import SHORTLIST, explore_pairs
-from scenewright.core.graph.policy import PairPolicy
+from scenewright.core.graph.policy import PairPolicy, frames_of
 from scenewright.core.graph.retrieval import most_alike, pooled_descriptors
 from scenewright.core.graph.verification import verify_pair
 from scenewright.core.machine import has_cuda
@@ -29,7 +28,7 @@ from scenewright.core.scene.photo import Photo
 from scenewright.core.stages.cluster import workers
 from scenewright.core.stages.setup import setup_of
 
-_METHOD = "sift-1"  # part of every key: change it when features or matches would come out differently
+_METHOD = "sift-2"  # part of every key: change it when features or matches would come out differently
 _WIDER = 200  # photos to match with one that is to be registered again
 
 
