@@ -39,12 +39,12 @@ def train(
 def estimate(
     project: Path | str, options: TrainingOptions | None = None, *, reporter: Reporter = SILENT
 ) -> TrainingEstimate:
-    """What `train` would do, and the memory that it would need."""
-    from scenewright.core.stages.training_run import estimate_training
+    """What `train` would do, and the memory that it would need. It reads no photo, and they may call for more parts."""
+    from scenewright.core.stages.chunk_plan import estimate_of, plan_chunks
 
     opened = Project.open(Path(project))
     _require_poses(opened)
-    return estimate_training(opened, options or TrainingOptions(), reporter)
+    return estimate_of(*plan_chunks(opened, options or TrainingOptions(), reporter))
 
 
 def _require_poses(project: Project) -> None:

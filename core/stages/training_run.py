@@ -1,34 +1,24 @@
 """One run of the trainer on a project: photos in, checkpoints along the way, a scored scene out."""
 
 import shutil
-import sys
-from dataclasses import replace
 
 import numpy as np
 
-from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.options import TrainingOptions
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
-from scenewright.core.project.scene_files import join_splat_scenes, write_splat_scene
+from scenewright.core.project.scene_files import write_splat_scene
 from scenewright.core.project.slots import key_of
 from scenewright.core.rendering.lens import within_reach
 from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import View
-from scenewright.core.stages.chunked_training import (
-    HELD_PER_KEPT,
-    chunk_budget,
-    plan_chunks,
-    prepare_chunks,
-    train_chunks,
-)
+from scenewright.core.stages.chunk_plan import plan_chunks
+from scenewright.core.stages.chunk_training import trained_in_chunks
 from scenewright.core.stages.loading import calibration_folder, load_photo
-from scenewright.core.stages.summaries import TrainingEstimate, TrainingSummary
-from scenewright.core.stages.training_plan import TrainingJob, trained
+from scenewright.core.stages.summaries import TrainingSummary
+from scenewright.core.stages.training_plan import planned, trained, with_photos
 from scenewright.core.training.scores import psnr_and_ssim
-
-_TORCH_BYTES = 0.3e9
 
 
 def run_training(project: Project, options: TrainingOptions, redo: bool, reporter: Reporter) -> TrainingSummary:
@@ -37,15 +27,12 @@ def run_training(project: Project, options: TrainingOptions, redo: bool, reporte
     if redo:
         shutil.rmtree(folder, ignore_errors=True)
     job, groups = plan_chunks(project, options, reporter)
-    backend, gsplat, parts = job.backend.name, job.uses_gsplat, [part.name for part in job.parts]
+    backend, gsplat = job.backend.name, job.uses_gsplat
     if groups.any():
-        reporter.notice(str(_estimate(job, groups)))
-        chunks = prepare_chunks(job, groups, folder)
-        del job  # its photos and its splats
-        pieces, steps = train_chunks(chunks, reporter)
-        scene, parts = join_splat_scenes(pieces, folder / "joined"), [*parts, f"{len(pieces)} chunks"]
+        scene, steps, parts = trained_in_chunks(job, groups, folder)
     else:
-        scene, steps = trained(job, folder / "checkpoint.h5")
+        job = planned(with_photos(job))
+        (scene, steps), parts = trained(job, folder / "checkpoint.h5"), [part.name for part in job.parts]
 
     held_out = [view for view in scene.views if view.name in scene.held_out]
     psnr, ssim = _scores(project, Renderer(scene, gsplat), held_out, reporter)
@@ -55,19 +42,6 @@ def run_training(project: Project, options: TrainingOptions, redo: bool, reporte
         write_splat_scene(result, scene)
     shutil.rmtree(folder.parent, ignore_errors=True)
     return summary
-
-
-def estimate_training(project: Project, options: TrainingOptions, reporter: Reporter) -> TrainingEstimate:
-    return _estimate(*plan_chunks(project, options, reporter))
-
-
-def _estimate(job: TrainingJob, groups: Array) -> TrainingEstimate:
-    count = int(groups.max()) + 1
-    budget = chunk_budget(job, count) if count > 1 else job.budget
-    parts = [part.name for part in job.parts]
-    held = replace(budget, splats=budget.splats * (HELD_PER_KEPT if count > 1 else 1))
-    memory = held.peak_bytes + _TORCH_BYTES * ("torch" in sys.modules)
-    return TrainingEstimate(count, count * budget.splats, round(memory / 1e9, 1), job.budget.seconds, parts)
 
 
 def _scores(
