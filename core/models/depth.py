@@ -1,6 +1,5 @@
 """Zero-shot depth from one picture: Depth Anything and its kin through transformers, Marigold through diffusers."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +7,7 @@ import numpy as np
 from PIL import Image
 
 from scenewright.core.arrays import Array
-from scenewright.core.errors import InputError
-from scenewright.core.machine import has_cuda
+from scenewright.core.machine import torch_device
 from scenewright.core.models.pretrained import best_placement, loading
 
 _PREDICT_INVERSE = ("depth_anything", "dpt")
@@ -37,14 +35,12 @@ class FeedForwardDepth:
 
 class MarigoldDepth:
     def __init__(self, source: str) -> None:
-        if not find_spec("diffusers"):
-            raise InputError(f"{source}: Marigold needs `pip install diffusers`")
         with loading(source, "depth model"):
             import diffusers
 
             library: Any = diffusers
             self._pipeline = library.MarigoldDepthPipeline.from_pretrained(source, use_safetensors=True)
-        self._pipeline.to("cuda" if has_cuda() else "cpu").set_progress_bar_config(disable=True)
+        self._pipeline.to(torch_device()).set_progress_bar_config(disable=True)
         self.inverse = bool(self._pipeline.config.prediction_type == "disparity")
 
     def predict(self, image: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.machine import has_cuda
+from scenewright.core.machine import torch_device
 from scenewright.core.models.pretrained import loading
 from scenewright.core.options import Matcher
 
@@ -21,7 +21,7 @@ class LearnedMatcher:
             self._processor = library.AutoImageProcessor.from_pretrained(source, backend="pil")
         if model.config.model_type != _MODEL_TYPES[matcher]:
             raise InputError(f"{source}: holds a {model.config.model_type} model, not the {matcher} matcher")
-        self._model, self._min_score = model.eval().to("cuda" if has_cuda() else "cpu"), _MIN_SCORE[matcher]
+        self._model, self._min_score = model.eval().to(torch_device()), _MIN_SCORE[matcher]
 
     def match(self, images: list[Array], full_sizes: list[tuple[int, int]]) -> Array:
         """Between two RGB pictures: (M, 4) pixels in the first and the second at their full sizes, best first."""

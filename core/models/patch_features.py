@@ -5,7 +5,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.machine import has_cuda
+from scenewright.core.machine import torch_device
 from scenewright.core.models.pretrained import loading
 
 _PATCHES = 600
@@ -19,7 +19,7 @@ class PatchFeatures:
             if (found := library.AutoConfig.from_pretrained(source).model_type) != "dinov2":
                 raise InputError(f"{source}: holds a {found} model, not DINOv2")
             self._model = library.Dinov2Model.from_pretrained(source, use_safetensors=True).eval()
-        self._model.to("cuda" if has_cuda() else "cpu")  # in full precision, so that scores agree between machines
+        self._model.to(torch_device())  # in full precision, so that scores agree between machines
 
     def distance(self, render: Array, photo: Array, counted: Array) -> float:
         """The mean cosine distance between patches at the same place, over the pixels that `counted` marks."""

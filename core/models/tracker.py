@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from scenewright.core.arrays import Array
-from scenewright.core.errors import InputError
-from scenewright.core.machine import has_cuda
+from scenewright.core.machine import torch_device
+from scenewright.core.models.pretrained import naming_failures
 
 LICENCE_NOTE = "CoTracker3 is licensed for non-commercial use only."
 
@@ -18,12 +18,10 @@ class LearnedTracker:
     def __init__(self, source: str) -> None:
         """`source` is the repository's name, `facebookresearch/co-tracker`, or a checkout of it. Its code is run."""
         hub: Any = torch.hub
-        try:
+        with naming_failures(source, "tracker"):
             kind = "local" if Path(source).is_dir() else "github"
             model = hub.load(source, "cotracker3_offline", source=kind, trust_repo=True, verbose=False)
-        except (OSError, ValueError, ImportError, RuntimeError) as error:
-            raise InputError(f"{source}: cannot load the tracker ({str(error).strip().splitlines()[0]})") from None
-        self._device, self._lock = "cuda" if has_cuda() else "cpu", Lock()
+        self._device, self._lock = torch_device(), Lock()
         self._model = model.eval().to(self._device)
 
     def follow(self, images: list[Array], start: int, pixels: Array) -> tuple[Array, Array]:

@@ -20,13 +20,14 @@ from torch import distributed
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
+from scenewright.core.machine import RUN_MODULE
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.checkpoint import OptimiserState
 from scenewright.core.training.backend import Adam, StepResult
 from scenewright.core.training.gsplat_backend import GsplatBackend
 from scenewright.core.training.steering import Steering
 
-FOLLOWER = (sys.executable, "-m", __name__)
+FOLLOWER = (*RUN_MODULE, __name__)
 _OWN_SHARE = 0.6  # of a GPU's memory; the rest holds every shard's ellipses
 
 
@@ -34,6 +35,8 @@ class ShardedBackend:
     name, speed = GsplatBackend.name, GsplatBackend.speed
 
     def __init__(self, devices: Sequence[str], follower: Sequence[str] = FOLLOWER) -> None:
+        if sys.platform != "linux":
+            raise InputError("--gpus needs NCCL, which is only on Linux; train chunks with --cluster local")
         meeting = tempfile.TemporaryDirectory()
         processes, self._followers = [], []
         for rank in range(1, len(devices)):
