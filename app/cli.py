@@ -1,8 +1,11 @@
 """The `scenewright` program: the table of commands, and how errors end it."""
 
+import atexit
+import gc
+import io
 import sys
 from pkgutil import resolve_name
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -34,19 +37,19 @@ COMMANDS = {
     "mask": "mask:mask",
     "blur": "blur:blur",
     "rig": "rig:rig",
+    "doctor": "doctor:doctor",
 }
 """Functions under `scenewright.app.commands`. Only the one that runs is loaded."""
 
-_BAD_INPUT, _INTERRUPTED = 2, 130
+_BROKEN, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    atexit.register(gc.freeze)  # nor is any worth looking for on the way out
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot spell every file's name
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments == ["--version"]:
-        from importlib.metadata import version
-
-        print(version("scenewright"))
-        sys.exit()
     if not arguments or (arguments[0] not in COMMANDS and not arguments[0].startswith("-")):
         arguments = ["open", *arguments]
     program = typer.Typer(
@@ -56,17 +59,33 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    program.callback()(lambda: None)  # else typer treats a lone command as the whole program
-    for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
-        program.command(name)(resolve_name(f"scenewright.app.commands.{COMMANDS[name]}"))
+    program.callback()(_own_options)  # without a callback, typer treats a lone command as the whole program
     try:
+        for name in COMMANDS if arguments[0] in ("-h", "--help") else COMMANDS.keys() & arguments[:1]:
+            program.command(name)(resolve_name(f"scenewright.app.commands.{COMMANDS[name]}"))
         sys.exit(program(arguments, prog_name="scenewright", standalone_mode=False))
     except typer.TyperException as error:
         _fail(error.format_message(), _BAD_INPUT)
     except (InputError, OSError) as error:
         _fail(describe(error), _BAD_INPUT)
+    except ImportError as error:
+        _fail(f"a library does not load ({error}); `scenewright doctor` says how to mend that", _BROKEN)
     except Cancelled:
         _fail("stopped; run the same command to go on from here", _INTERRUPTED)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("scenewright"))
+        raise typer.Exit
+
+
+def _own_options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def _fail(message: str, code: int) -> NoReturn:

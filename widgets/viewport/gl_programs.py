@@ -37,9 +37,8 @@ _CORNERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]], np.float32)
 
 def _program(name: str) -> Any:
     shaders = files("scenewright.resources") / "shaders"
-    return gloo.Program(
-        *(Template((shaders / f"{name}.{kind}").read_text()).substitute(_CONSTANTS) for kind in ("vert", "frag"))
-    )
+    sources = ((shaders / f"{name}.{kind}").read_text("utf-8") for kind in ("vert", "frag"))
+    return gloo.Program(*(Template(source).substitute(_CONSTANTS) for source in sources))
 
 
 def _aim(program: Any, view: View) -> None:

@@ -34,22 +34,27 @@ def _lacks_glx() -> bool:
     return not count.value
 
 
-def has_hardware_opengl() -> bool:
+def opengl_renderer() -> str:
+    """The name of what draws OpenGL 3.3 here, if anything does."""
     if _lacks_glx():
-        return False
+        return ""
     surface, context = QOffscreenSurface(), QOpenGLContext()
     surface.create()
     if not context.create() or context.format().version() < (3, 3) or not context.makeCurrent(surface):
-        return False
+        return ""
     renderer = str(context.functions().glGetString(_GL_RENDERER))
     context.doneCurrent()
-    return not _SOFTWARE.search(renderer)
+    return renderer
+
+
+def is_hardware(renderer: str) -> bool:
+    return bool(renderer) and not _SOFTWARE.search(renderer)
 
 
 def make_surface(on_shown: Callable[[Frame], None], on_failed: Callable[[str], None]) -> Surface:
     """SCENEWRIGHT_VIEWPORT=opengl or cpu overrides the choice."""
     choice = os.environ.get("SCENEWRIGHT_VIEWPORT", "").lower()
-    if choice == "cpu" or (choice != "opengl" and not has_hardware_opengl()):
+    if choice == "cpu" or (choice != "opengl" and not is_hardware(opengl_renderer())):
         return CpuSurface(on_shown, on_failed)
     from scenewright.widgets.viewport.gl_surface import GlSurface
 

@@ -1,0 +1,1 @@
+"""Checks of the installation, each in a process of its own."""
