@@ -1,6 +1,7 @@
 """The HTTP server. It has no passwords, so it keeps to loopback unless told otherwise, and refuses browsers' pages."""
 
 import json
+import os
 import socket
 import threading
 from http import HTTPStatus
@@ -25,7 +26,8 @@ _METHODS = {"/scene": "GET", "/render": "POST"}
 class Server(ThreadingTCPServer):
     """`queue` requests may wait while one is drawn. Port 0 takes any that is free."""
 
-    allow_reuse_address = daemon_threads = True
+    allow_reuse_address = os.name == "posix"  # on Windows it would let two servers share a port
+    daemon_threads = True
     request_queue_size = MAX_CONNECTIONS
 
     def __init__(self, simulator: Simulator, host: str, port: int, queue: int) -> None:

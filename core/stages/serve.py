@@ -10,7 +10,8 @@ from scenewright.core.geometry.poses import pose_at
 from scenewright.core.geometry.similarity import nearest_rotation
 from scenewright.core.options import Device
 from scenewright.core.presenting.ready_made import longest_sequence
-from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.progress import SILENT, Event, Notice, Reporter
+from scenewright.core.project.drives import read_drives
 from scenewright.core.project.project import Project
 from scenewright.core.rendering.devices import use_gsplat
 from scenewright.core.rendering.renderer import Renderer
@@ -72,10 +73,17 @@ def serve(
         raise InputError(f"the queue must hold from 0 to {MAX_CONNECTIONS - 1} requests")
     if not host.strip():
         raise InputError("name the address to listen on; 0.0.0.0 stands for all of them")
-    scene = simulator(source, device=device, reporter=reporter)
+    notices: list[Event] = []  # held back, as callers take the first for the address
+
+    def hold_notices(event: Event) -> None:
+        (notices.append if isinstance(event, Notice) else reporter.emit)(event)
+
+    scene = simulator(source, device=device, reporter=Reporter(hold_notices, reporter.should_stop))
     with Server(scene, host, port, queue) as server:
         scene.view(np.eye(4), Camera.from_fov(32, 32, 50))  # loads the kernels before anyone waits for them
         reporter.notice(f"Serving {source} at {server.url}")
+        for notice in notices:
+            reporter.emit(notice)
         if not server.is_local:
             reporter.notice("There is no password: anyone who can reach this address can see the scene.")
         server.timeout = _POLL_S
@@ -85,14 +93,21 @@ def serve(
 
 
 def _rigs(project: Project | None, scene: SplatScene) -> dict[str, CapturedRig]:
-    """As the scene has them, so with its scale and any refinement. Without a rig, the main camera stands for one."""
+    """As the scene has them, so with its scale and any refinement. Without a rig, the main camera stands for one.
+
+    A sensor is named as in its drive log, or else by its photos' folder.
+    """
     rigs, named = {}, {view.name: view for view in scene.views}
     if project:
         posed = {place: named[photo.name] for place, photo in enumerate(project.photos) if photo.name in named}
+        logged = {name: camera.name for drive in read_drives(project) for name, (camera, _) in drive.photos.items()}
         for rig in setup_of(project).rigs:
+            names = [logged.get(project.photos[sensor.first_photo].name, "") for sensor in rig.sensors]
+            if not all(names) or len(set(names)) < len(names):
+                names = [sensor.name.strip("/") or _LONE_CAMERA for sensor in rig.sensors]
             sensors = {
-                sensor.name.strip("/") or _LONE_CAMERA: views
-                for sensor in rig.sensors
+                name: views
+                for name, sensor in zip(names, rig.sensors, strict=True)
                 if (views := {frame: posed[place] for frame, place in sensor.photos.items() if place in posed})
             }
             if sensors:

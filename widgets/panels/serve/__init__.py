@@ -1,0 +1,1 @@
+"""Serving the scene to other programs."""
