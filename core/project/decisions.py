@@ -5,6 +5,7 @@ and the record of who did what stays whole.
 """
 
 import getpass
+import json
 import os
 import uuid
 from collections.abc import Iterator, Mapping
@@ -19,7 +20,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from scenewright.core.errors import InputError
 from scenewright.core.project.edit_log import EditLog
-from scenewright.core.project.slots import key_of
+from scenewright.core.project.slots import key_of_text
 
 Value = TypeVar("Value")
 Changes = dict[str, dict[str, Any]]
@@ -95,6 +96,7 @@ class Decisions:
         self.undone: list[Edit] = []
         self._edits_by_key: dict[str, dict[str, list[Edit]]] = {}
         self._values: dict[str, dict[str, Any]] = {}
+        self._texts: dict[str, str] = {}
         self._unread: Changes = {}
         self._by_id: dict[str, Edit] = {}
 
@@ -146,8 +148,9 @@ class Decisions:
 
     def key_for(self, stage: str) -> str:
         """Changes when, and only when, the decisions that `stage` depends on do."""
-        topics = ((name, self.in_force(name)) for name in self.topic_names() if name.startswith(f"{stage}/"))
-        return key_of({name: values for name, values in topics if values})
+        texts = ((name, self._text_of(name)) for name in self.topic_names() if name.startswith(f"{stage}/"))
+        members = ", ".join(f"{json.dumps(name)}: {text}" for name, text in texts if text != "{}")
+        return key_of_text(f"[{{{members}}}]")
 
     def record(self, label: str, changes: Changes, note: str = "", author: str = "", time: str = "") -> Edit:
         """One undoable edit, on disk by the time this returns."""
@@ -182,6 +185,12 @@ class Decisions:
         for edit in edits:
             self._apply(edit)
         return is_another_log or bool(edits)
+
+    def _text_of(self, topic_name: str) -> str:
+        """Kept until the topic changes: the window asks for a stage's key at every turn."""
+        if topic_name not in self._texts:
+            self._texts[topic_name] = json.dumps(self.in_force(topic_name), sort_keys=True)
+        return self._texts[topic_name]
 
     def _take_note(self) -> str:
         note, self.next_note = self.next_note, ""
@@ -224,6 +233,7 @@ class Decisions:
         """For each key that `edit` touches, the edits in force on it. Their values must be read anew."""
         for topic, keys in edit.changes.items():
             self._unread.setdefault(topic, {}).update(keys)
+            self._texts.pop(topic, None)
         by_topic = self._edits_by_key
         return [
             by_topic.setdefault(topic, {}).setdefault(key, []) for topic, keys in edit.changes.items() for key in keys

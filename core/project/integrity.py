@@ -77,6 +77,7 @@ def require_sealed(path: Path) -> None:
 
 def list_checksums(folder: Path) -> None:
     """Of a finished result's files, which also reach the disk here, whatever wrote them. HDF5 files hold their own."""
+    (folder / CHECKSUMS).unlink(missing_ok=True)  # that of a result which it was copied from
     listed: dict[str, int | None] = {}
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
         with path.open("ab") as stream:

@@ -55,7 +55,7 @@ class Manifest:
     """In order of name."""
 
 
-_MANIFEST = TypeAdapter(Manifest)
+_MANIFEST, _PHOTO = TypeAdapter(Manifest), TypeAdapter(Photo)
 _CURATING = ("verdict", "reregister", "tie-points", "score", "pair-matcher", "role-matcher")
 
 
@@ -235,15 +235,15 @@ class Project:
 
 
 def _read_manifest(path: Path) -> Manifest:
-    """Raises `ValueError` if it is damaged."""
-    stored = json.loads(text := path.read_bytes())
+    """Raises `ValueError` if it is damaged. It goes photo by photo, so that the window's thread runs meanwhile."""
+    stored = json.loads(text := path.read_bytes(), object_hook=lambda each: each)
     if not isinstance(stored, dict) or not isinstance(version := stored.get("format"), int):
         raise ValueError("it names no format")
     if version > FORMAT_VERSION:
         raise InputError(f"{path}: saved by a newer Scenewright (format {version}); upgrade to open it")
-    if not is_intact(text):
-        raise ValueError("its check fails")
-    return _MANIFEST.validate_python(stored)
+    if not is_intact(text) or not isinstance(photos := stored.pop("photos", None), list):
+        raise ValueError("it is not as it was stored")
+    return replace(_MANIFEST.validate_python(stored), photos=list(map(_PHOTO.validate_python, photos)))
 
 
 def _is_foreign(path: Path) -> bool:

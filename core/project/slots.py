@@ -15,13 +15,16 @@ from pydantic import TypeAdapter, ValidationError
 from scenewright.core.formats.atomic import naming, write_atomically
 from scenewright.core.progress import warn
 from scenewright.core.project.holding import hold_over
-from scenewright.core.project.integrity import Damaged, list_checksums, read_sealed, require_listed, sealed
+from scenewright.core.project.integrity import CHECKSUMS, Damaged, list_checksums, read_sealed, require_listed, sealed
 from scenewright.core.project.layout import IMPORTED_RESULTS, result_kind
 
 
 def key_of(*inputs: object) -> str:
     """A short name for whatever JSON and dataclasses can describe."""
-    text = json.dumps(inputs, sort_keys=True, default=vars)
+    return key_of_text(json.dumps(inputs, sort_keys=True, default=vars))
+
+
+def key_of_text(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
@@ -68,6 +71,8 @@ class Slot:
         try:
             receipt = _RECEIPT.validate_json(read_sealed(self._pointer))
         except FileNotFoundError:
+            if any(self._folder.glob(f"*/{CHECKSUMS}")) and not self._pointer.exists():
+                raise Damaged(self._pointer) from None
             return None
         except ValidationError:
             raise Damaged(self._pointer) from None
@@ -83,8 +88,8 @@ class Slot:
         return self._folder / Path(receipt.folder).name
 
     def clear(self) -> None:
-        self._pointer.unlink(missing_ok=True)
-        shutil.rmtree(self._folder, ignore_errors=True)
+        for folder in *self._folder.glob("*/"), self._folder:  # the pointer last, or it would count as lost
+            shutil.rmtree(folder, ignore_errors=True)
 
     @contextmanager
     def publishing(self, inputs: str, options: object, summary: object) -> Iterator[Path]:
