@@ -17,6 +17,7 @@ from scenewright.core.stages.calibrate import calibrate
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.report import report
 from tests import planted
+from tests.drives import small_log
 
 HOSTILE = "<script>alert(1)<script>&\"'.jpg"
 
@@ -116,6 +117,25 @@ def test_a_colmap_projects_database_is_reviewed_only_if_the_model_came_from_it(t
     assert (made.check("fold").result, made.check("placed").value) == ("pass", 87.5)
     planted.street(6).write(folder)
     assert report(folder).check("fold").result == "skipped"
+
+
+def test_poses_with_neither_points_nor_photos_neither_pass_nor_fail(tmp_path):
+    (model := planted.street(8)).delete_all_points2D_and_points3D()
+    model.write(tmp_path)
+    made = report(tmp_path, tmp_path / "r.html")
+    assert (made.verdict, made.passed, made.findings) == ("Cannot be tested", False, [])
+    assert "Import it with its photos" in str(made)
+    assert report(tmp_path, against=tmp_path).verdict == "Passes"
+
+
+def test_a_drive_is_tested_against_its_photos_and_left_as_it_was(tmp_path, tmp_path_factory):
+    import_inputs(tmp_path, [small_log(tmp_path_factory.getbasetemp())])
+    before = set(tmp_path.rglob("*"))
+    made = report(tmp_path)
+    assert made.check("points").result == "pass"
+    assert made.check("error").value > 0
+    assert "poses held" in made.facts["Tie points"]
+    assert set(tmp_path.rglob("*")) == before
 
 
 def test_a_real_fold_fails(shared, tmp_path):

@@ -20,6 +20,7 @@ from scenewright.core.verification.free_poses import free_poses
 from scenewright.core.verification.ground import georeference_parts
 from scenewright.core.verification.report import Check
 from scenewright.core.verification.reprojection import triangulation_angles
+from scenewright.core.verification.tying import add_points, pairs_to_match
 from tests import planted
 
 
@@ -236,3 +237,25 @@ def test_a_rig_holds_together_cameras_that_share_no_point_and_its_frame_is_one_s
     assert made.check("pieces").value == 1 and made.check("jump").result == "skipped"
     loose = verify(gather(model, 10_000).reconstruction())
     assert loose.check("pieces").value == 3 and loose.check("jump").result != "skipped"
+
+
+def tied_anew(model):
+    """Its points are dropped and made again from its tracks, of which one match in twenty is made false."""
+    bundle, random = gather(model, 10**9), np.random.default_rng(0)
+    rows = {photo: bundle.rows_of(photo) for photo in range(len(bundle.names))}
+    matches = {}
+    for a, b in pairs_to_match(bundle):
+        shared = np.intersect1d(bundle.point[rows[a]], bundle.point[rows[b]], return_indices=True)[1:]
+        matches[a, b] = np.column_stack(shared)
+    pixels = bundle.pixels + random.normal(0, 40, bundle.pixels.shape) * (random.random((len(bundle.photo), 1)) < 0.05)
+    add_points(model, bundle, {photo: pixels[own] for photo, own in rows.items()}, matches)
+    return model
+
+
+def test_points_made_with_the_poses_held_drop_false_matches_and_keep_a_wrong_pose(verify):
+    assert verify(tied_anew(planted.street(14))).check("error").value == pytest.approx(0.45, abs=0.15)
+    model = planted.street(14)
+    frame, turn = planted.by_name(model)[6].frame, pycolmap.Rotation3d(np.radians([0.3, 0, 0]))
+    frame.rig_from_world = pycolmap.Rigid3d(turn, np.zeros(3)) * frame.rig_from_world
+    worst = verify(tied_anew(model)).check("photo-error")
+    assert (worst.result, worst.photos) == ("fail", ["cam0/00006.jpg"])

@@ -20,6 +20,8 @@ from scenewright.core.stages.fold_check import fold_checks
 from scenewright.core.stages.loading import calibration_folder, load_calibration
 from scenewright.core.stages.review import has_only_imported_poses
 from scenewright.core.stages.sequences import Labels
+from scenewright.core.stages.setup import setup_of
+from scenewright.core.stages.tying import tie_photos
 from scenewright.core.verification.bundle import gather
 from scenewright.core.verification.comparison import compare
 from scenewright.core.verification.limits import stored_limits
@@ -33,22 +35,24 @@ _COLMAP_FOLDERS = ("sparse", "colmap", "incremental", "global")
 def verify(source: Path, against: Path | None, limits: Mapping[str, float], number: int, reporter: Reporter) -> Report:
     project = Project.open(source) if is_project(source) else None
     model, others = _read(source, number)
-    reference = _read(against, 0)[0] if against else None
+    reference = _read(against, 0, only_poses=True)[0] if against else None
     database = None if project else find_database(source)
     subject = _of_project(project, model, number) if project else _of_colmap(source, database, model, others)
     bundle, comparison = gather(model, _OBSERVATIONS), None
+    if project and not len(bundle.photo):
+        subject = replace(subject, matched=tie_photos(project, model, bundle, reporter))
+        bundle = gather(model, _OBSERVATIONS)
     if against and reference:
-        reference.delete_all_points2D_and_points3D()
         comparison = compare(bundle, gather(reference, 0), subject.roles, str(against))
         subject = replace(subject, facts={**subject.facts, "Compared with": str(against.resolve())})
     above = (folder / "database.db" for folder in source.resolve().parents[:2] if not project)
     database = database or next(filter(Path.is_file, above), None)
-    folds = fold_checks(project, database, model, bundle, reporter)
+    folds = [] if subject.matched else fold_checks(project, database, model, bundle, reporter)
     limits = (stored_limits(project.decisions) if project else {}) | dict(limits)
     return verify_model(subject, bundle, folds, comparison, reporter).judged(limits)
 
 
-def _read(source: Path, number: int) -> tuple[Reconstruction, list[Reconstruction]]:
+def _read(source: Path, number: int, only_poses: bool = False) -> tuple[Reconstruction, list[Reconstruction]]:
     """One of the models, which are numbered from the largest, and the others."""
     folders = find_models(calibration_folder(Project.open(source)) if is_project(source) else source)
     if not folders:
@@ -61,6 +65,8 @@ def _read(source: Path, number: int) -> tuple[Reconstruction, list[Reconstructio
         models.sort(key=lambda model: -model.num_reg_images())
     if not models[number].num_reg_images():
         raise InputError(f"{source}: the COLMAP model has no posed images")
+    if only_poses:
+        models[number].delete_all_points2D_and_points3D()
     require_sound(source, models[number])
     return models.pop(number), models
 
@@ -93,6 +99,7 @@ def _of_project(project: Project, model: Reconstruction, number: int) -> Subject
         georeference=calibration.models[number].georeference,
         up=calibration.models[number].up,
         stale=project.calibration_status() is Status.STALE,
+        locked=frozenset(photos[index].name for index, lens in setup_of(project).lenses.items() if lens.locked),
         followed=frozenset(image.name for image in model.images.values() if not image.num_points2D())
         if is_event(project) and not has_only_imported_poses(project)
         else frozenset(),

@@ -16,7 +16,10 @@ _TABLE_ROWS, _CURVES, _MATRICES = 40, 6, 4
 _AT_EXIF = 0.005
 
 
-def lenses(bundle: Bundle, adjusted: Mapping[int, Lens], exif_focals: Mapping[str, float]) -> Iterator[Part]:
+def lenses(
+    bundle: Bundle, adjusted: Mapping[int, Lens], exif_focals: Mapping[str, float], given: frozenset[str]
+) -> Iterator[Part]:
+    """`given` are the photos whose lens was not solved from these matches."""
     photos = grouped(bundle.camera_of, len(bundle.cameras))
     most_used = sorted(range(len(photos)), key=lambda camera: (-len(photos[camera]), photos[camera][0]))
 
@@ -29,14 +32,14 @@ def lenses(bundle: Bundle, adjusted: Mapping[int, Lens], exif_focals: Mapping[st
         stored, found = bundle.cameras[camera].params[0], lens.camera.params[0]
         note = f"{stored:,.1f} px in the model, {found:,.1f} ± {lens.drawn_sigma:,.1f} px when free"
         note += f" ({stored / found - 1:+z.1%})"
-        prior = exif_focals.get(bundle.names[photos[camera][0]], 0.0)
-        if not (parallel and abs(stored - prior) < _AT_EXIF * prior):
+        prior = exif_focals.get(first := bundle.names[photos[camera][0]], 0.0)
+        if not (parallel and (first in given or abs(stored - prior) < _AT_EXIF * prior)):
             errors.append(item(camera, 100 * max(0, abs(stored - found) - 3 * lens.drawn_sigma) / abs(found), note))
         sigma = np.sqrt(abs(lens.covariance[0, 0]))
         sigmas.append(item(camera, 100 * sigma / stored, f"{stored:,.1f} ± {sigma:,.1f} px"))
     partly = only_part(len(adjusted), len(photos), "lenses")
     unadjusted = "No three photos share enough points to adjust."
-    untestable = "The cameras all face one way, so the photos cannot test the focal length, which is EXIF's."
+    untestable = "The cameras all face one way, so the photos cannot test the focal length that they came with."
     yield _worst("focal", errors, "The focal length of {0} is {1}.", untestable if adjusted else unadjusted, partly)
     yield _worst("focal-sigma", sigmas, "The least certain is that of {0}: {1}.", unadjusted)
     nominal = [

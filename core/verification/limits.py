@@ -59,7 +59,7 @@ RULES = {
         "Join them with tie points or more photos."),
     "points": Rule(
         "Tie points", "structure", 15, "",
-        "Poses without points cannot be checked against the photos.",
+        "So few points say nothing of whether the poses fit the photos.",
         "Calibrate from the photos, or compare with another calibration.", at_least=True),
     "placed": Rule(
         "Photos in the model", "overview", 90, "%",

@@ -132,9 +132,23 @@ class Report:
         checks = [check.against(limits.get(check.key, check.default_limit)) for check in self.checks]
         checks.sort(key=lambda check: (list(Result).index(check.result), list(RULES).index(check.key)))
         failed, warned = (sum(check.result is each for check in checks) for each in (Result.FAIL, Result.WARN))
-        verdict = f"Fails {counted(failed, 'check')}" if failed else "Passes"
+        verdict = f"Fails {counted(failed, 'check')}" if failed else self.verdict_unless_failed
         verdict += f", with {counted(warned, 'warning')}" if warned else ""
-        return replace(self, checks=checks, passed=not failed, verdict=verdict)
+        return replace(self, checks=checks, passed=not failed and self.is_tested, verdict=verdict)
+
+    @property
+    def is_tested(self) -> bool:
+        """Poses that were compared with neither photos nor a reference cannot pass."""
+        return any(self.check(key).value is not None for key in ("error", "agreement"))
+
+    @property
+    def result(self) -> Result:
+        """The worst of the checks."""
+        return self.findings[0].result if self.findings else Result.PASS if self.is_tested else Result.WARN
+
+    @property
+    def verdict_unless_failed(self) -> str:
+        return "Passes" if self.is_tested else "Cannot be tested"
 
     def check(self, key: str) -> Check:
         return next(check for check in self.checks if check.key == key)
@@ -148,7 +162,8 @@ class Report:
 
     def __str__(self) -> str:
         lines = (f"  {check.result.upper()}  {check.rule.title}: {check.finding}" for check in self.findings)
-        return "\n".join([f"{self.title}: {self.verdict}", *lines])
+        why = [] if self.is_tested else [f"  {self.check('points').finding}"]
+        return "\n".join([f"{self.title}: {self.verdict}", *why, *lines])
 
 
 def counted(count: int, noun: str) -> str:

@@ -31,18 +31,17 @@ def reprojection(bundle: Bundle) -> Iterator[Part]:
     yield Plot("reprojection", "Distribution of errors", caption, "px", "% of observations", bars)
 
 
-def structure(bundle: Bundle, frames: Array, followed: frozenset[str]) -> Iterator[Part]:
-    """`frames` has a label for each photo, shared by those that a rig holds together. `followed` need no points."""
+def structure(bundle: Bundle, exempt: frozenset[str]) -> Iterator[Part]:
+    """The photos in `exempt` need no points."""
     lengths, angles = np.bincount(bundle.point), triangulation_angles(bundle)
     finding = f"A point is seen in {lengths.mean():.1f} photos on average; {np.mean(lengths == 2):.0%} are seen in two."
     yield measured("track-length", lengths.mean(), finding)
     finding = f"Half the points are seen over {np.median(angles):.1f}° or more; {np.mean(angles < 2):.0%} under 2°."
     yield measured("angle", float(np.median(angles)), finding)
-    support = bundle.support[[name not in followed for name in bundle.names]]
-    weakest = worst_photos([name for name in bundle.names if name not in followed], support, lowest=True)
+    support = bundle.support[[name not in exempt for name in bundle.names]]
+    weakest = worst_photos([name for name in bundle.names if name not in exempt], support, lowest=True)
     finding = f"{weakest[0].label} sees the fewest points, {support.min():,}."
     yield measured("support", support.min(), finding, weakest)
-    yield _pieces(bundle, frames)
 
     bars = [histogram(lengths, np.arange(1.5, max(np.quantile(lengths, 0.99), 6) + 1))]
     caption = "Longer tracks hold a model more stiffly. The last bar holds all longer ones."
@@ -67,15 +66,15 @@ def triangulation_angles(bundle: Bundle) -> Array:
     return angles
 
 
-def _pieces(bundle: Bundle, frames: Array) -> Part:
-    """A photo without points is weak, and no piece."""
+def pieces(bundle: Bundle, frames: Array) -> Part:
+    """`frames` labels the photos that a rig holds together. A photo without points is weak, and no piece."""
     seeing, count = np.unique(bundle.photo), len(bundle.names)
     labels = component_labels(2 * count, np.column_stack([bundle.pieces, count + frames]))[bundle.pieces]
     _, firsts, sizes = np.unique(labels[seeing], return_index=True, return_counts=True)
     if len(firsts) == 1:
         return measured("pieces", 1, "Shared points, or a rig, connect all the photos.")
-    pieces = sorted(zip(sizes.tolist(), (bundle.names[first] for first in seeing[firsts]), strict=True))
-    items = [Item(f"{name} and {counted(size - 1, 'other')}", None, photos=(name,)) for size, name in pieces]
+    groups = sorted(zip(sizes.tolist(), (bundle.names[first] for first in seeing[firsts]), strict=True))
+    items = [Item(f"{name} and {counted(size - 1, 'other')}", None, photos=(name,)) for size, name in groups]
     drawn = " of those drawn" if bundle.share < 1 else ""
     return measured(
         "pieces", len(items), f"The photos fall into {len(items):,} groups that share no point{drawn}.", items

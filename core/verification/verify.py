@@ -21,12 +21,16 @@ from scenewright.core.verification.free_poses import free_poses
 from scenewright.core.verification.ground import georeference_parts
 from scenewright.core.verification.lenses import lenses
 from scenewright.core.verification.limits import RULES
-from scenewright.core.verification.parts import measured, skipped
+from scenewright.core.verification.parts import measured, only_part, skipped
 from scenewright.core.verification.readjustment import readjust
 from scenewright.core.verification.report import Check, Part, Plot, Report, Table, counted, quantity
-from scenewright.core.verification.reprojection import reprojection, structure
+from scenewright.core.verification.reprojection import pieces, reprojection, structure
 from scenewright.core.verification.rigs import find_rigs, rig_deviations
 from scenewright.core.verification.sensor import sensors
+
+_NO_PHOTOS = "The model has no tie points. Import it with its photos, or compare it with another calibration."
+_NO_MATCHES = "The model has no tie points, and its photos hardly match. Compare it with another calibration."
+_NEIGHBOURS_ONLY = "The model came without tie points, and only neighbouring photos were matched."
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,10 @@ class Subject:
     facts: Mapping[str, str] = field(default_factory=dict)
     followed: frozenset[str] = frozenset()
     """An event's frames that were placed from its keyframes, and so have no points of their own."""
+    locked: frozenset[str] = frozenset()
+    """The photos whose intrinsics calibration had to keep."""
+    matched: frozenset[str] | None = None
+    """If the model came without tie points, the photos that were matched to give it some. None if none are at hand."""
 
 
 def verify_model(
@@ -59,13 +67,16 @@ def verify_model(
     for key in RULES.keys() - checks.keys():
         compared = RULES[key].section == "comparison"
         checks[key] = skipped(key, "No other calibration was given." if compared else "The model has no points.")
-    figures = {"photos": len(bundle.names), "points": subject.model.num_points3D(), "lenses": len(bundle.cameras)}
+    points = subject.model.num_points3D() if len(bundle.photo) else 0
+    figures = {"photos": len(bundle.names), "points": points, "lenses": len(bundle.cameras)}
     figures["observations"] = int(bundle.support.sum())
     facts = {name.capitalize(): f"{count:,}" for name, count in figures.items()}
     facts["Mean error"] = quantity(checks["error"].value, "px")
     facts["Frame"] = str(subject.georeference or "Arbitrary scale and place").splitlines()[0]
     if subject.followed:
         facts["Keyframes"] = f"{len(bundle.names) - len(subject.followed):,}; the frames between them have no points"
+    if subject.matched:
+        facts["Tie points"] = f"Made for this report from {counted(len(subject.matched), 'photo')}, with the poses held"
     if bundle.share < 1:
         facts["Sample"] = f"{counted(len(bundle.photo), 'observation')}, drawn at random"
     return Report(
@@ -90,13 +101,9 @@ def _parts(subject: Subject, bundle: Bundle, reporter: Reporter) -> Iterator[Par
     else:
         finding = f"Photos or decisions have {'' if subject.stale else 'not '}changed since the calibration."
         yield measured("stale", subject.stale, finding)
-    points = subject.model.num_points3D() if len(bundle.photo) else 0
-    yield measured("points", points, f"The model has {counted(points, 'point')}.")
     frame_ids = [subject.model.image(each).frame_id for each in bundle.image_ids.tolist()]
     frames = np.unique(frame_ids, return_inverse=True)[1]
-    if points:
-        yield from (*reprojection(bundle), *structure(bundle, frames, subject.followed), *sensors(bundle))
-        yield from conflicts(subject.model, bundle, reporter)
+    yield from _of_points(subject, bundle, frames, reporter)
 
     reporter.progress("Posing each photo alone", 0.0)
     poses = free_poses(bundle)
@@ -110,9 +117,26 @@ def _parts(subject: Subject, bundle: Bundle, reporter: Reporter) -> Iterator[Par
     yield from path.jumps(bundle, sequences)
     yield from rig_deviations(bundle, poses, find_rigs(subject.model, bundle))
     adjusted = readjust(subject.model, bundle, poses, reporter)
-    yield from lenses(bundle, adjusted.lenses, subject.exif_focals)
+    yield from lenses(bundle, adjusted.lenses, subject.exif_focals, subject.locked | (subject.matched or frozenset()))
     yield from path.uncertainty(bundle.names, adjusted.pose_sigmas)
     yield from georeference_parts(subject.georeference)
+
+
+def _of_points(subject: Subject, bundle: Bundle, frames: Array, reporter: Reporter) -> Iterator[Part]:
+    if not len(bundle.photo):
+        yield skipped("points", _NO_PHOTOS if subject.matched is None else _NO_MATCHES)
+        return
+    points = subject.model.num_points3D()
+    yield from (*reprojection(bundle), *sensors(bundle))
+    if subject.matched:
+        finding = f"The poses came without any, so {points:,} were made by matching neighbours, with the poses held."
+        yield measured("points", points, finding + only_part(len(subject.matched), len(bundle.names)))
+        yield from structure(bundle, frozenset(bundle.names) - subject.matched)
+        yield from (skipped(key, _NEIGHBOURS_ONLY) for key in ("pieces", "conflicts", "fold", "track-suspects"))
+    else:
+        yield measured("points", points, f"The model has {counted(points, 'point')}.")
+        yield from (*structure(bundle, subject.followed), pieces(bundle, frames))
+        yield from conflicts(subject.model, bundle, reporter)
 
 
 def _fingerprint(bundle: Bundle) -> str:

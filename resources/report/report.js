@@ -25,11 +25,12 @@ function judge() {
     }
   }
   byId("findings").prepend(...all("#findings li:has(.fail)"));
+  const summary = byId("summary");
   const verdict =
-    (counts.fail ? `Fails ${counted(counts.fail, "check")}` : "Passes") +
+    (counts.fail ? `Fails ${counted(counts.fail, "check")}` : summary.dataset.unlessFailed) +
     (counts.warn ? `, with ${counted(counts.warn, "warning")}` : "");
   byId("verdict").textContent = byId("signed-verdict").textContent = verdict;
-  byId("summary").className = counts.fail ? "fail" : counts.warn ? "warn" : "pass";
+  summary.className = counts.fail ? "fail" : counts.warn || byId("untested") ? "warn" : "pass";
   byId("edited").hidden = !changed.length;
   byId("edited").querySelector("code").textContent = changed.join(" ");
 }

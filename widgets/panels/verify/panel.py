@@ -132,13 +132,13 @@ class VerifyPanel(QWidget):
         return "Press Verify to check the cameras for folds, wrong lenses, swapped photos and slipped rigs."
 
     def _show_verdict(self, report: Report | None) -> None:
-        result = report.checks[0].result if report else Result.SKIPPED
+        result = report.result if report else Result.SKIPPED
         self._icon.setPixmap(icon(*_LOOKS[result][:2]).pixmap(24, 24))
         self.verdict.setText(report.verdict if report else "Not verified")
         self._facts.setText("  ·  ".join(f"{name}: {value}" for name, value in report.facts.items()) if report else "")
 
     def _list_checks(self, report: Report | None) -> None:
-        chosen = self.evidence.check.key if self.evidence else ""
+        chosen = self.evidence.check.key if self.evidence else "points" if report and not report.is_tested else ""
         self.checks.blockSignals(True)
         self.checks.clear()
         for check in report.checks if report else ():
