@@ -9,6 +9,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.geometry.rig_motion import split_corrections
 from scenewright.core.project.project import Project
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.model import Model
 from scenewright.core.stages.drive_frames import rig_layouts
 from scenewright.core.stages.loading import load_model, load_scene
 
@@ -19,21 +20,22 @@ class Correction:
     """A camera's, or that of a photo of the frame."""
     turn_deg: float
     shift: float
-    """In the model's units: metres for a drive."""
 
 
 @dataclass(frozen=True)
 class RigCorrections:
     cameras: list[Correction]
     frames: list[Correction]
+    unit: str = "m"
+    """Of the shifts."""
 
     def __str__(self) -> str:
         if not self.cameras:
             return "Training has not corrected a rig."
-        lines = [f"{each.name}: turned {each.turn_deg:.3f}°, shifted {each.shift:.3f}" for each in self.cameras]
-        turn_deg, shift = np.mean([(each.turn_deg, each.shift) for each in self.frames], axis=0)
+        means = np.mean([(each.turn_deg, each.shift) for each in self.frames], axis=0)
+        rows = [*self.cameras, Correction(f"The mean of {len(self.frames):,} frames", *means)]
         return "\n".join(
-            [*lines, f"{len(self.frames):,} frames: turned {turn_deg:.3f}°, shifted {shift:.3f} on average"]
+            f"{each.name}: turned {each.turn_deg:.3f}°, shifted {each.shift:.3f} {self.unit}" for each in rows
         )
 
 
@@ -43,20 +45,20 @@ def rig_corrections(project: Path | str) -> RigCorrections:
     if not opened.splats_fit_calibration():
         return RigCorrections([], [])
     scene = load_scene(opened.path)
-    return corrections_between(opened, load_model(opened, scene.model or 0).views, scene.views)
+    return corrections_between(opened, load_model(opened, scene.model or 0), scene.views)
 
 
-def corrections_between(project: Project, calibrated: list[View], trained: list[View]) -> RigCorrections:
-    before, after = ({view.name: view.cam_from_world for view in views} for views in (calibrated, trained))
+def corrections_between(project: Project, model: Model, trained: list[View]) -> RigCorrections:
+    before, after = ({view.name: view.cam_from_world for view in views} for views in (model.views, trained))
     cameras, frames = list[Correction](), list[Correction]()
-    for layout in rig_layouts(project, calibrated):
+    for layout in rig_layouts(project, model.views):
         names = [name for name in layout.slots if name in after]
         if not all(np.array_equal(before[name], after[name]) for name in names):
             of_cameras, of_frames = split_corrections(layout, before, after)
             photos = {layout.slots[name][1]: name for name in reversed(names)}
             cameras += map(_sized, layout.sensors, of_cameras)
             frames += [_sized(photos[frame], of_frames[frame]) for frame in sorted(photos)]
-    return RigCorrections(cameras, frames)
+    return RigCorrections(cameras, frames, "m" if model.georeference else "model units")
 
 
 def _sized(name: str, twist: Array) -> Correction:

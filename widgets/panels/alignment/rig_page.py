@@ -54,12 +54,10 @@ class RigPage(QWidget):
             def load() -> "RigCorrections":
                 from scenewright.core.stages.rig_corrections import corrections_between
 
-                return corrections_between(project, model.views, scene.views)
+                return corrections_between(project, model, scene.views)
 
             self.figures.setText("Loading…")
-            self._loader.request(
-                load, lambda found: self._show(found, model.views, scene.views, bool(model.georeference))
-            )
+            self._loader.request(load, lambda found: self._show(found, model.views, scene.views))
 
     def _show_nothing(self) -> None:
         self.figures.setText(_EMPTY)
@@ -67,11 +65,11 @@ class RigPage(QWidget):
         self.frames.hide()
         self._session.overlays.show(_LAYER, [])
 
-    def _show(self, found: "RigCorrections", before: list[View], after: list[View], metric: bool) -> None:
+    def _show(self, found: "RigCorrections", before: list[View], after: list[View]) -> None:
         if not found.cameras:
             self._show_nothing()
             return
-        self._photos = [each.name for each in found.frames]
+        self._photos, metric = [each.name for each in found.frames], found.unit == "m"
         _fill(self.cameras, "Camera’s mounting", found.cameras, metric)
         _fill(self.frames, "Frame’s pose", found.frames, metric)
         rows = min(len(found.cameras), 6) * self.cameras.verticalHeader().defaultSectionSize()
