@@ -69,6 +69,7 @@ def test_blurring_removes_detail_inside_and_touches_nothing_outside(left, top, w
         ((0.4, 0.1, 0.55, 0.9), (0.45, 0.11, 0.5, 0.22)),  # standing
         ((0.4, 0.1, 0.55, 0.9), (0.45, 0.2, 0.5, 0.3)),  # with arms up
         ((0.3, 0.5, 0.55, 0.9), (0.3, 0.55, 0.37, 0.7)),  # crouching
+        ((0.3, 0.2, 0.5, 0.8), (0.48, 0.28, 0.535, 0.38)),  # leaning out of the box that a detector gave
         ((0.1, 0.6, 0.8, 0.8), (0.7, 0.65, 0.8, 0.8)),  # lying
         ((0.25, 0.1, 0.75, 1.0), (0.41, 0.25, 0.59, 0.62)),  # at a webcam
         ((0.15, 0.05, 0.85, 1.0), (0.3, 0.3, 0.7, 0.95)),  # in close-up

@@ -16,6 +16,8 @@ _WORDS = {
 }
 _MARGINS = {Private.FACE: 0.25, Private.PLATE: 0.25, Private.PERSON: 0.03, Private.VEHICLE: 0.05}
 _AT_EDGE = 0.01
+_HEAD_BY_SHOULDERS = 0.75  # its height over their width is about 0.55, and more in a child
+_HEAD_WIDTH = 0.09  # of a person's height
 
 
 def meaning_of(label: str) -> Private | None:
@@ -66,7 +68,11 @@ def _shares(thing: Region, aspect: float) -> list[Box]:
     if thing.what is not Private.PERSON or stoutness > 1.3 or may_be_head:
         return [(0, 0, 1, 1)]
     if not cut_below:  # the stouter, the more they crouch or sit
-        return [(0, 0, 1, float(np.clip(0.5 * stoutness, 0.25, 0.6)))]
+        # Someone who leans or reaches is stout too, and detectors then leave up to a head's width out of the box.
+        beside = float(np.interp(stoutness, (0.38, 0.45), (0, _HEAD_WIDTH))) / max(stoutness, 1e-6)
+        return [(-beside, 0, 1 + beside, float(np.clip(0.6 * stoutness, 0.25, 0.6)))]
     # This may be a head and shoulders. So large a head reaches far down, but only in the middle or at the frame's edge.
     band, chin = (0.42, 0.7) if bottom - top < 0.5 else (0.33, 0.58)
-    return [(0, 0, 1, band), (0 if cut_left else 0.3, band, 1 if cut_right else 0.7, chin)]
+    if not (cut_left or cut_right):
+        chin = min(chin, _HEAD_BY_SHOULDERS * stoutness)
+    return [(0, 0, 1, band)] + [(0 if cut_left else 0.3, band, 1 if cut_right else 0.7, chin)] * (chin > band)
