@@ -18,6 +18,7 @@ from scenewright.core.capture.options import Projection
 from scenewright.core.capture.panoramas import WHOLE_SPHERE, Latitudes, is_two_to_one, tagged_latitudes, wraps_round
 from scenewright.core.capture.photos import MAX_PHOTOS, MIN_SIDE_PX, inspect_photo
 from scenewright.core.errors import InputError, describe
+from scenewright.core.formats.atomic import naming
 from scenewright.core.formats.images import read_image
 from scenewright.core.formats.telemetry import Track, read_track, track_of
 from scenewright.core.progress import Reporter
@@ -137,6 +138,7 @@ def _write(media: Media, photo: Photo, pixels: Array) -> Photo:
         suffix, (_, encoded) = ".jpg", cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), _JPEG)
     path = media.path / (photo.file + suffix)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(encoded.data)
+    with naming(path):
+        path.write_bytes(encoded.data)
     digest, (height, width) = hashlib.sha256(encoded.data).hexdigest()[:24], pixels.shape[:2]
     return replace(photo, name=photo.name + suffix, file=photo.file + suffix, digest=digest, width=width, height=height)

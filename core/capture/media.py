@@ -1,6 +1,7 @@
 """Photos that the project cuts from videos and panoramas. They are kept inside it, as a source like any other."""
 
 import shutil
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,9 +14,9 @@ from pydantic import TypeAdapter, ValidationError
 from scenewright.core.arrays import Array
 from scenewright.core.capture.frame_log import FrameLog
 from scenewright.core.capture.options import CaptureOptions
-from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import replacing, write_atomically
 from scenewright.core.formats.telemetry import Track
+from scenewright.core.project.integrity import Damaged, has_digest, read_sealed, sealed
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import key_of
 from scenewright.core.scene.photo import Photo
@@ -80,17 +81,27 @@ class Media:
 
     def cut_in(self, folder: str) -> Cut | None:
         try:
-            cut = _records().validate_json((self.path / folder / _RECORD).read_bytes())
-        except (FileNotFoundError, ValidationError):
+            cut = _records().validate_json(read_sealed(self.path / folder / _RECORD))
+        except (FileNotFoundError, ValidationError, Damaged):
             return None  # importing its file makes it again
         return cut if not cut.origin.is_video or (self.path / cut.origin.folder / _FRAMES).exists() else None
+
+    def whole_cut_in(self, folder: str) -> Cut | None:
+        """Only if none of its files is missing or damaged. It reads them all."""
+        if (cut := self.cut_in(folder)) and cut.origin.is_video:
+            try:
+                self.frame_log(cut.origin)
+            except Damaged:
+                return None
+        return cut if cut and all(has_digest(self.path / photo.file, photo.digest) for photo in cut.photos) else None
 
     def locate(self, origin: Origin) -> Path:
         beside = (self._project.path.resolve() / origin.relative).resolve()
         return beside if beside.is_file() else Path(origin.path)
 
     def record(self, cut: Cut) -> None:
-        write_atomically(self.path / cut.origin.folder / _RECORD, _records().dump_json(cut, exclude_defaults=True))
+        record = sealed(_records().dump_json(cut, exclude_defaults=True))
+        write_atomically(self.path / cut.origin.folder / _RECORD, record)
 
     def frame_log(self, origin: Origin) -> FrameLog:
         return FrameLog(**_read_arrays(self.path / origin.folder / _FRAMES))
@@ -120,5 +131,5 @@ def _read_arrays(path: Path) -> dict[str, Array]:
     try:
         with np.load(path) as stored:
             return dict(stored)
-    except (ValueError, EOFError, BadZipFile):
-        raise InputError(f"{path}: damaged; delete its folder and import again") from None
+    except (ValueError, EOFError, BadZipFile, FileNotFoundError, RuntimeError, zlib.error):
+        raise Damaged(path) from None

@@ -204,9 +204,9 @@ class Footage:
 
     def _cut(self, origins: list[Origin]) -> bool:
         def cut(origin: Origin) -> Cut | str:
-            done = self.media.cut_in(origin.folder)
+            done = self.media.whole_cut_in(origin.folder)
             try:
-                if not (done and all((self.media.path / photo.file).is_file() for photo in done.photos)):
+                if not done:
                     from scenewright.core.capture.cutting import cut_panorama, cut_video  # loads OpenCV
 
                     media = self.media
