@@ -25,6 +25,8 @@ from scenewright.core.stages.cluster import cluster
 from scenewright.core.stages.convert import convert
 from scenewright.core.stages.curated_export import export_curation
 from scenewright.core.stages.decision_lists import apply_list
+from scenewright.core.stages.doctor.checkup import doctor
+from scenewright.core.stages.doctor.findings import Checkup, Finding, Health
 from scenewright.core.stages.evaluate import evaluate
 from scenewright.core.stages.event import import_event
 from scenewright.core.stages.export import export
@@ -57,11 +59,14 @@ __all__ = [
     "CameraPath",
     "Cancelled",
     "Capture",
+    "Checkup",
     "Client",
     "Curation",
     "Delete",
     "Device",
     "FilmOptions",
+    "Finding",
+    "Health",
     "InputError",
     "Intrinsics",
     "Key",
@@ -104,6 +109,7 @@ __all__ = [
     "convert",
     "crop_to",
     "cut_again",
+    "doctor",
     "draw_region",
     "estimate",
     "evaluate",
