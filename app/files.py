@@ -4,17 +4,19 @@ import hashlib
 from pathlib import Path
 
 from platformdirs import user_documents_path
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QSaveFile, Qt
+from PySide6.QtGui import QImage, QImageWriter
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from scenewright.app.demo import DemoBar
 from scenewright.app.settings import Settings
+from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.suffixes import is_splat_source
-from scenewright.core.options import DEMO_SECONDS
-from scenewright.core.project.layout import MANIFEST, default_demo_folder, is_project
+from scenewright.core.project.layout import MANIFEST, is_project
 from scenewright.core.stages.deferred import deferred
 from scenewright.core.stages.summaries import CalibrationSummary
 from scenewright.core.stages.worker import Outcome, Succeeded
+from scenewright.widgets.common.background import Background
+from scenewright.widgets.panels.tour.bar import TourBar
 from scenewright.widgets.state.session import Session
 
 _IMPORTING = "Importing"
@@ -33,7 +35,8 @@ class Files:
     def __init__(self, window: QWidget, session: Session, settings: Settings) -> None:
         self._window, self._session, self._settings = window, session, settings
         self._document, self._jobs = session.document, session.jobs
-        self.demo = DemoBar(session)
+        self.tour, self._saver = TourBar(session), Background(window)
+        self._saver.failed.connect(session.failed)
         self._document.project_changed.connect(self._remember)
         self._jobs.finished.connect(self._show_suspects)
 
@@ -56,6 +59,7 @@ class Files:
         box.addButton("Add to this project", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: self.add(paths))
         box.addButton("New project", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: self.open_paths(paths))
         box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.open()
 
     def add(self, paths: list[Path]) -> None:
@@ -70,9 +74,9 @@ class Files:
         if self._is_idle():
             ask_if_event(self._window, paths, start)
 
-    def open_demo(self, folder: Path | None = None, seconds: float = DEMO_SECONDS) -> None:
-        if self._is_idle():
-            self.demo.begin((folder or default_demo_folder()).resolve(), seconds)
+    def open_demo(self, folder: Path | None = None, seconds: float | None = None) -> None:
+        """With no folder, the tour goes on from where it was left."""
+        self.tour.begin(folder, seconds)
 
     def close(self) -> None:
         if self._is_idle():
@@ -91,16 +95,10 @@ class Files:
         if folder := QFileDialog.getExistingDirectory(self._window, "Add a folder of photos"):
             self.add([Path(folder)])
 
-    def export(self) -> None:
-        from scenewright.widgets.panels.export.dialog import ExportDialog
-
-        self._session.playback.set_playing(False)  # the moment on show is the one exported
-        ExportDialog(self._session, self._window).open()
-
     def save_picture(self, picture: QImage) -> None:
         file = QFileDialog.getSaveFileName(self._window, "Save the view", "view.png", "Pictures (*.png *.jpg)")[0]
-        if file and not picture.save(file):
-            self._session.failed.emit(f"{file}: could not be written")
+        if file:
+            self._saver.request(lambda: _save(picture, Path(file)), lambda _: None)
 
     def _is_idle(self) -> bool:
         if self._jobs.running:
@@ -115,6 +113,14 @@ class Files:
     def _remember(self) -> None:
         if self._document.path and (self._document.project or self._document.scene):
             self._settings.remember(self._document.path)
+
+
+def _save(picture: QImage, path: Path) -> None:
+    path = path if path.suffix else path.with_suffix(".png")
+    file = QSaveFile(str(path))
+    writer = QImageWriter(file, path.suffix[1:].lower().encode())
+    if not (file.open(QSaveFile.OpenModeFlag.WriteOnly) and writer.write(picture) and file.commit()):
+        raise InputError(f"{path}: could not be written; it should end in .png or .jpg, and the disk needs room")
 
 
 def _opens_directly(path: Path) -> bool:

@@ -1,9 +1,10 @@
 """The main window: it arranges the workspaces' panels and holds no logic of theirs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QDockWidget,
@@ -17,9 +18,11 @@ from PySide6.QtWidgets import (
 )
 
 from scenewright.app.actions import Action, actions_of
+from scenewright.app.collecting import IdleCollector
 from scenewright.app.files import Files
+from scenewright.app.panels import Panels
 from scenewright.app.settings import Settings
-from scenewright.app.workspaces import FILE_SCENE, HISTORY, SCENE, WORKSPACES, Workspace, make_panel
+from scenewright.app.workspaces import FILE_SCENE, HISTORY, SCENE, WORKSPACES, Workspace, shortcut_of
 from scenewright.widgets.common.controls import column, label
 from scenewright.widgets.common.job_strip import JobStrip
 from scenewright.widgets.common.message_bar import MessageBar
@@ -29,6 +32,7 @@ from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.player import Player
 
 _TOOL_GAP_PX = 3
+_BREATH_MS = 6  # between making a panel and showing it
 
 
 class MainWindow(QMainWindow):
@@ -40,10 +44,11 @@ class MainWindow(QMainWindow):
         self.files = Files(self, self.session, self.settings)
         self.player, self.messages, self.job_strip = Player(self.session), MessageBar(), JobStrip(self.session.jobs)
         self.viewport = self.player.viewport
-        self.panels: dict[str, QWidget] = {}
+        self.panels = Panels(self.session, self)
         self._docks: dict[str, QDockWidget] = {}
         self._centre: QWidget | None = None
-        self._workspace, self._history_shown = SCENE, False
+        self.workspace, self._docks_shown = SCENE, True
+        self._history_shown = self._focus_follows = False
         self._lay_out()
         self._add_actions()
 
@@ -52,7 +57,10 @@ class MainWindow(QMainWindow):
         jobs.started.connect(self.messages.dismiss)
         self.session.noticed.connect(self.messages.notice)
         self.session.failed.connect(self.messages.error)
-        self.session.workspace_wanted.connect(self.show_workspace)
+        self.session.workspace_wanted.connect(self._visit)
+        self.panels.added.connect(lambda: QTimer.singleShot(_BREATH_MS, self, self._arrange))
+        self.collector = IdleCollector(self)
+        self.viewport.frame_shown.connect(self.collector.put_off)
         self.session.presenting_changed.connect(self._present)
         for signal in document.project_changed, jobs.started, jobs.finished:
             signal.connect(self._arrange)
@@ -69,7 +77,7 @@ class MainWindow(QMainWindow):
         self._splitter.addWidget(self.player)
         self._pages.addWidget(self._welcome)
         self._pages.addWidget(self._splitter)
-        layout = column(self.messages, self.files.demo, self._pages)
+        layout = column(self.messages, self._pages)
         layout.setSpacing(0)
         layout.setStretchFactor(self._pages, 1)
         centre = QWidget()
@@ -81,17 +89,18 @@ class MainWindow(QMainWindow):
 
     def _add_actions(self) -> None:
         self._toolbar = self.addToolBar("Workspaces")
+        self.addToolBarBreak()
+        self.addToolBar(self.files.tour)
         self._toolbar.setMovable(False)
         self._toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._toolbar.setIconSize(QSize(18, 18))
         self._tabs = QActionGroup(self)
-        for number, workspace in enumerate(WORKSPACES, 1):
+        for workspace in WORKSPACES:
             tab = QAction(icon(workspace.icon), workspace.title, self._tabs, checkable=True)
-            keys = f"Ctrl+{'Alt+' * (number > 10)}{number % 10}"
-            tab.setShortcut(keys)
-            tab.setToolTip(f"{workspace.title} ({keys})")
+            tab.setShortcut(shortcut_of(workspace))
+            tab.setToolTip(f"{workspace.title} ({shortcut_of(workspace)})")
             self._toolbar.addAction(tab)
-        self._tabs.triggered.connect(lambda tab: self.show_workspace(tab.text()))
+        self._tabs.triggered.connect(lambda tab: self._visit(tab.text()))
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self._toolbar.addWidget(spacer)
@@ -118,12 +127,21 @@ class MainWindow(QMainWindow):
             self.commands[action.text] = action, item
 
     def show_workspace(self, title: str) -> None:
-        self._workspace = next(workspace for workspace in WORKSPACES if workspace.title == title)
+        """At once, however long its panels take to make."""
+        for name in _named(title).panels:
+            self.panels[name]
+        self._visit(title)
+
+    def _visit(self, title: str) -> None:
+        self.workspace, self._focus_follows = _named(title), True
         self._arrange()
-        (self.panels.get(self._workspace.centre) or self.viewport).setFocus()
 
     def show_history(self, shown: bool) -> None:
         self._history_shown = shown
+        self._arrange()
+
+    def show_docks(self, shown: bool) -> None:
+        self._docks_shown = shown
         self._arrange()
 
     def set_light_theme(self, light: bool) -> None:
@@ -149,33 +167,39 @@ class MainWindow(QMainWindow):
         self._toolbar.setVisible(is_open and not presenting)
         if not is_open:
             self._welcome.show_recent(self.settings.recent())
-        usable = not presenting and (document.project or (document.scene and not self._workspace.needs_project))
-        self._show_panels(self._workspace if usable else FILE_SCENE)
+        usable = not presenting and (document.project or (document.scene and not self.workspace.needs_project))
+        workspace = self.workspace if usable else FILE_SCENE
+        for tab, each in zip(self._tabs.actions(), WORKSPACES, strict=True):
+            tab.setChecked(each.title == workspace.title)
+            tab.setEnabled(document.project is not None or each is SCENE or not each.needs_project)
+        if document.project and usable:
+            docks = workspace.docks if self._docks_shown else {}
+            workspace = replace(workspace, docks=docks | HISTORY if self._history_shown else docks)
+        if self.panels.prepare(workspace.panels):
+            self._show_panels(workspace)
         self._enable_actions()
 
     def _show_panels(self, workspace: Workspace) -> None:
-        project = self.session.document.project
-        for tab, each in zip(self._tabs.actions(), WORKSPACES, strict=True):
-            tab.setChecked(each.title == workspace.title)
-            tab.setEnabled(project is not None or each is SCENE or not each.needs_project)
-        docks = workspace.docks | (HISTORY if self._history_shown and project and workspace is not FILE_SCENE else {})
         for title, dock in self._docks.items():
-            dock.setVisible(title in docks and dock.isVisibleTo(self))
+            dock.setVisible(title in workspace.docks and dock.isVisibleTo(self))
         self._show_centre(workspace)
         self._forget_sizes()
-        for title, (name, area, width) in docks.items():
+        for title, (name, area, width) in workspace.docks.items():
             if title not in self._docks:
                 dock = self._docks[title] = QDockWidget(title)
                 dock.setTitleBarWidget(label(title.upper(), "dock"))
-                dock.setWidget(self._panel(name))
+                dock.setWidget(self.panels[name])
                 self.addDockWidget(area, dock)
                 self.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
             self._docks[title].show()
         self.viewport.set_inspecting(not workspace.shows_splats)
+        if self._focus_follows:
+            self._focus_follows = False
+            (self._centre or self.viewport).setFocus()
 
     def _show_centre(self, workspace: Workspace) -> None:
         """What leaves is hidden before anything is shown, or the window would grow to hold both."""
-        centre = self._panel(workspace.centre) if workspace.centre else None
+        centre = self.panels[workspace.centre] if workspace.centre else None
         if centre is self._centre:
             return
         if self._centre:
@@ -195,11 +219,6 @@ class MainWindow(QMainWindow):
             if layout := holder.layout():
                 layout.activate()
 
-    def _panel(self, name: str) -> QWidget:
-        if name not in self.panels:
-            self.panels[name] = make_panel(name, self.session)
-        return self.panels[name]
-
     def _enable_actions(self) -> None:
         for action, item in self.commands.values():
             item.setEnabled(bool(action.enabled()))
@@ -215,6 +234,10 @@ class MainWindow(QMainWindow):
             ):
                 break
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and not self.session.jobs.running:
+            self.session.document.catch_up()
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -225,5 +248,9 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.settings.geometry = self.saveGeometry()
         self.hide()
-        self.files.demo.shut_down()
+        self.files.tour.shut_down()
         self.session.jobs.shut_down()
+
+
+def _named(title: str) -> Workspace:
+    return next(workspace for workspace in WORKSPACES if workspace.title == title)

@@ -1,18 +1,12 @@
 """The workspaces, in the order of the work. A panel is loaded when its workspace is first shown."""
 
 from dataclasses import dataclass, field
-from pkgutil import resolve_name
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
-
-from scenewright.widgets.state.session import Session
 
 
 @dataclass(frozen=True)
 class Workspace:
-    """Panels are named as `module:Class` under `scenewright.widgets.panels`, and are made from a `Session`."""
-
     title: str
     icon: str
     centre: str = ""
@@ -24,13 +18,17 @@ class Workspace:
     """Else the viewport shows cameras and points, to inspect."""
     needs_project: bool = True
 
+    @property
+    def panels(self) -> list[str]:
+        return [*filter(None, [self.centre]), *(name for name, _, _ in self.docks.values())]
+
 
 _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 
 SCENE = Workspace(
     "Scene",
     "cube-outline",
-    docks={"Photos": ("photos.panel:PhotosPanel", _LEFT, 230), "Build": ("build.panel:BuildPanel", _RIGHT, 310)},
+    docks={"Photos": ("photos.panel:PhotosPanel", _LEFT, 210), "Build": ("build.panel:BuildPanel", _RIGHT, 290)},
     shows_splats=True,
 )
 FILE_SCENE = Workspace(SCENE.title, SCENE.icon, shows_splats=True, needs_project=False)
@@ -64,6 +62,6 @@ WORKSPACES = [
 ]
 
 
-def make_panel(name: str, session: Session) -> QWidget:
-    panel: QWidget = resolve_name(f"scenewright.widgets.panels.{name}")(session)
-    return panel
+def shortcut_of(workspace: Workspace) -> str:
+    number = WORKSPACES.index(workspace) + 1
+    return f"Ctrl+{'Alt+' * (number > 10)}{number % 10}"

@@ -98,7 +98,7 @@ def test_a_4d_file_plays_and_its_controls_pick_the_picture(qtbot, window, tmp_pa
     window.session.camera.go_to(sliding.view, framed=True)
     sliding.view = at_rest(window).view
     assert psnr(pixels_of(window.viewport.surface.picture()), sliding.picture(14 / 30, 2), 255) > 38
-    qtbot.mouseClick(bar.sky, LEFT)
+    window.commands["Sky"][1].trigger()
     at_rest(window)
     sliding.scene = replace(sliding.scene, sky=None)
     assert psnr(pixels_of(window.viewport.surface.picture()), sliding.picture(14 / 30, 2), 255) > 38
@@ -201,7 +201,8 @@ def test_playing_prints_nothing_and_export_holds_the_moment(window, tmp_path, ca
     playback = opened(window, write_scene(tmp_path / "a.4d.h5", Sliding(count=50).scene, sound=CLOCK)[0])
     wait_until(lambda: window.session.speaker._running and not window.session.speaker._switch.busy)
     assert "ALSA" not in capfd.readouterr().err
-    window.files.export()
+    window.commands["Export…"][1].trigger()
+    wait_until(lambda: window.findChild(ExportDialog))
     assert not playback.playing
     window.findChild(ExportDialog).reject()
 

@@ -105,6 +105,7 @@ def _build(cache: Path, outline: SplatScene, pieces: Pieces, room_bytes: float, 
     older = [*cache.parent.glob(f"*{TREE}"), *cache.parent.glob(f".*{PARTIAL}")]
     for path in sorted(older, key=lambda path: -path.stat().st_mtime):
         if (room_bytes := room_bytes - path.stat().st_size) < 0:
-            path.unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows, while another window shows it
+                path.unlink()
     write_tree(cache, outline, reporter, pieces)
     return _ready(cache)

@@ -8,14 +8,14 @@ from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.graph.connectivity import Matched, RuleFigures, rule_figures
-from scenewright.core.graph.frame_policy import FramePolicy, frames_of
-from scenewright.core.graph.policy import PairPolicy
+from scenewright.core.graph.policy import PairPolicy, frames_of
 from scenewright.core.graph.rules import PairRules
 from scenewright.core.graph.sequences import Role, Sequence, propose_sequences, rearranged
 from scenewright.core.options import CalibrationOptions
@@ -40,6 +40,8 @@ RULES, RULES_KEY = Topic("calibration/rules", PairRules), "all"
 
 DEFAULT_BUCKETS = ("front", "back")
 MAX_BUCKETS = 500
+_FROM_PHOTOS = WeakKeyDictionary[Project, tuple[list[str], dict[str, int], list[Sequence], Array]]()
+"""What follows from the photo list alone, which takes a quarter of a second for 40,000."""
 
 
 def pair_policy(project: Project, options: CalibrationOptions) -> PairPolicy:
@@ -59,10 +61,11 @@ class Labels:
     def __init__(self, project: Project, options: CalibrationOptions | None = None) -> None:
         self.project, self.decisions = project, project.decisions
         self.options = options or project.calibration_options()
-        self.ids = [photo.id for photo in project.photos]
-        self.index_of = {photo_id: index for index, photo_id in enumerate(self.ids)}
-        self._proposed = propose_sequences(project.photos)
-        self._frame_of = frames_of(project.photos)
+        if project not in _FROM_PHOTOS:
+            ids = [photo.id for photo in project.photos]
+            index_of = {photo_id: index for index, photo_id in enumerate(ids)}
+            _FROM_PHOTOS[project] = ids, index_of, propose_sequences(project.photos), frames_of(project.photos)
+        self.ids, self.index_of, self._proposed, self._frame_of = _FROM_PHOTOS[project]
         self._has_rigs = bool((self._frame_of != np.arange(len(self.ids))).any())
         self._set_numbers: dict[tuple[str, ...], int] = {(): 0}
         self._set_of = np.zeros(len(self.ids), np.int64)
@@ -253,7 +256,7 @@ class Labels:
     @cached_property
     def _policy(self) -> PairPolicy:
         settings = self._sequences, *self.bucket_sets, self.rules, self.options.auto_reject
-        return FramePolicy(self.project.photos, *settings) if self._has_rigs else PairPolicy(*settings)
+        return PairPolicy(*settings, self.project.photos if self._has_rigs else None)
 
     @cached_property
     def _sequences(self) -> list[Sequence]:

@@ -11,6 +11,8 @@ from scenewright.core.errors import InputError, describe
 
 Result = TypeVar("Result")
 _Request = tuple[Callable[[], Any], Callable[[Any], None]]
+IMPORTING = threading.Lock()
+"""Held for a large import. Two threads that enter one library by different modules can find it half made."""
 
 
 class Background(QObject):

@@ -28,7 +28,7 @@ from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.frusta import Frusta
 
 _LAYER, _MOVED, _STILL = "before and after", THEMES["dark"]["warning"], THEMES["dark"]["muted"]
-_AFTER_EDIT_MS = 150
+_AFTER_EDIT_MS, _AFTER_SHOWING_MS = 150, 30
 
 
 class ResolveBar(QWidget):
@@ -60,7 +60,7 @@ class ResolveBar(QWidget):
         session.jobs.finished.connect(self._finish)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._refresh()
+        QTimer.singleShot(_AFTER_SHOWING_MS, self, self._refresh)
         self._draw()
 
     def hideEvent(self, event: QHideEvent) -> None:

@@ -46,7 +46,8 @@ def apply_theme(name: str) -> None:
     assert isinstance(application, QApplication)
     application.setStyle("Fusion")
     application.setPalette(palette)
-    application.setStyleSheet(Template((files("scenewright.resources") / "theme.qss").read_text()).substitute(_current))
+    sheet = (files("scenewright.resources") / "theme.qss").read_text("utf-8")
+    application.setStyleSheet(Template(sheet).substitute(_current))
 
 
 def colour(name: str) -> QColor:

@@ -16,7 +16,7 @@ from scenewright.core.scene.splat_scene import LossSample, SplatPreview, SplatSc
 from scenewright.core.scene.splats import Splats
 from scenewright.core.stages.summaries import StageFinished
 from scenewright.core.stages.worker import Outcome
-from scenewright.widgets.common.background import Background
+from scenewright.widgets.common.background import IMPORTING, Background
 from scenewright.widgets.state.detail import DetailState
 
 if TYPE_CHECKING:  # the window is up before these load
@@ -95,13 +95,26 @@ class Document(QObject):
         path, before = self.path, self._loaded
 
         def load() -> "Loaded":
-            from scenewright.widgets.state.loading import load
+            with IMPORTING:
+                from scenewright.widgets.state.loading import load
 
             assert path
             return load(path, before)
 
         if path:
             self._loader.request(load, self._take)
+
+    def catch_up(self) -> None:
+        """With what another window or a command has done to the project."""
+        if not (self._loaded and self.project) or self.loading:
+            return
+        from scenewright.widgets.state.loading import stamp_of
+
+        try:
+            if stamp_of(self.project.path) != self._loaded.stamp or self.project.decisions.refresh():
+                self.reload()
+        except (InputError, OSError) as error:
+            self.failed.emit(describe(error))
 
     def show_model(self, number: int) -> None:
         self.model_number = number

@@ -9,16 +9,18 @@ from scenewright.core.formats.splats.files import read_splats
 from scenewright.core.formats.splats.sequences import SplatSequence
 from scenewright.core.formats.splats.suffixes import frame_files, is_splat_source
 from scenewright.core.geometry.ordering import morton_order
+from scenewright.core.progress import hearing_warnings
 from scenewright.core.project.decisions import Decisions
-from scenewright.core.project.layout import is_project
+from scenewright.core.project.layout import MANIFEST, RESULTS, is_project
 from scenewright.core.project.project import Project
 from scenewright.core.project.rounds import current_scene_folder
-from scenewright.core.project.slots import Receipt
+from scenewright.core.project.slots import POINTER, Receipt
 from scenewright.core.scene.model import Calibration
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.stages.cleaning import after_clean_up, cleaner_for
 from scenewright.core.stages.detail import Detail, file_detail, project_detail, whole_file_detail
 from scenewright.core.stages.loading import load_calibration, load_scene, splats_may_leak
+from scenewright.core.stages.sequences import Labels
 from scenewright.core.stages.studio import file_decisions
 
 
@@ -37,19 +39,28 @@ class Loaded:
     """The folder of a project's scene."""
     detail: Detail | None = None
     sequence: SplatSequence | None = None
+    stamp: frozenset[tuple[Path, int]] = frozenset()
 
 
 def load(path: Path, before: Loaded | None) -> Loaded:
+    warnings: list[str] = []
+    with hearing_warnings(lambda notice: warnings.append(notice.text)):
+        loaded = _load(path, before)
+    return replace(loaded, problems=list(dict.fromkeys([*warnings, *loaded.problems])))
+
+
+def _load(path: Path, before: Loaded | None) -> Loaded:
     if is_splat_source(path):
         loaded, decisions = before or _load_file(path), file_decisions(path)
         scene = after_clean_up(loaded.cleaner, decisions, None) if loaded.cleaner else loaded.scene
-        return replace(loaded, scene=scene, decisions=decisions)
+        return replace(loaded, scene=scene, decisions=decisions, problems=[])
     if not is_project(path):
         return Loaded()
-    project, before = Project.open(path), before or Loaded()
-    project.calibration_inputs()  # reads the decisions and hashes the photo list here, not on the UI thread
+    stamp, project, before = stamp_of(path), Project.open(path), before or Loaded()
+    # Each is kept once it has been worked out, which should not be on the UI thread.
+    _ = project.calibration_inputs(), project.photos_by_name, project.folders, Labels(project).bucket_sets
     solved, trained = (project.calibration() or [None])[0], project.trained.receipt()
-    loaded = Loaded(project, receipts=(solved, trained), decisions=project.decisions)
+    loaded = Loaded(project, receipts=(solved, trained), decisions=project.decisions, stamp=stamp)
     try:
         if solved:
             unchanged = before.calibration if solved == before.receipts[0] else None
@@ -64,6 +75,12 @@ def load(path: Path, before: Loaded | None) -> Loaded:
     except InputError as error:
         loaded.problems.append(str(error))
     return loaded
+
+
+def stamp_of(project: Path) -> frozenset[tuple[Path, int]]:
+    """Changes with the photo list and with any result."""
+    files = [*project.glob(MANIFEST), *project.glob(f"{RESULTS}/*/{POINTER}")]
+    return frozenset((file, file.stat().st_mtime_ns) for file in files)
 
 
 def _load_file(path: Path) -> Loaded:

@@ -14,6 +14,7 @@ from scenewright.widgets.viewport.frame import EMPTY_COLOUR, Frame
 
 _MAX_POINTS_MOVING, _MAX_LINES_MOVING = 150_000, 20_000
 _FRACTION_BITS = 3
+_LINES_PER_CALL = 10_000  # OpenCV holds the GIL while it unpacks them
 
 
 class CpuPainter:
@@ -72,4 +73,5 @@ def _draw_lines(pixels: Array, view: View, marks: Marks, stride: int) -> None:
     places = (ends[..., :2] / ends[..., 2:] - 0.5).clip(-1e6, 1e6) * (1 << _FRACTION_BITS)
     colour = QColor(marks.colour)
     bgra = colour.blue(), colour.green(), colour.red(), 255
-    cv2.polylines(pixels, places.astype(np.int32), False, bgra, marks.width_px, cv2.LINE_AA, _FRACTION_BITS)
+    for batch in np.array_split(places.astype(np.int32), 1 + len(places) // _LINES_PER_CALL):
+        cv2.polylines(pixels, batch, False, bgra, marks.width_px, cv2.LINE_AA, _FRACTION_BITS)

@@ -13,7 +13,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from scenewright.core.arrays import Array
-from scenewright.widgets.common.background import Background
+from scenewright.widgets.common.background import IMPORTING, Background
 from scenewright.widgets.viewport.frame import EMPTY_COLOUR, Frame
 
 if TYPE_CHECKING:
@@ -43,9 +43,10 @@ class CpuSurface(QWidget):
         return self.grab().toImage()
 
     def _draw(self, frame: Frame) -> Array:
-        from scenewright.widgets.viewport.cpu_painter import CpuPainter  # loads numba, so not on the UI thread
-
-        self._painter = self._painter or CpuPainter()
+        if not self._painter:
+            with IMPORTING:  # of numba, so not on the UI thread
+                from scenewright.widgets.viewport.cpu_painter import CpuPainter
+            self._painter = CpuPainter()
         return self._painter.paint(frame)
 
     def _present(self, frame: Frame, pixels: Array) -> None:

@@ -1,7 +1,5 @@
 """Cameras as little pyramids, and finding the camera or the surface under the pointer."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from scenewright.core.arrays import Array
@@ -14,6 +12,7 @@ from scenewright.widgets.state.overlays import Marks
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0.35, 0], [0.5, -0.18], [0.65, 0]])  # the last three mark the top
 _EDGES = np.array([[7, 0], [7, 1], [7, 2], [7, 3], [0, 1], [1, 2], [2, 3], [3, 0], [4, 5], [5, 6]])
 _PICK_PX = 14
+_MOST_PYRAMIDS = 2000  # the nearest; the other cameras are dots
 _SOLID_SAMPLE, _CELLS = 12_000, 28
 _CLEARANCE = 8  # in sizes of a pyramid
 
@@ -38,29 +37,38 @@ class Frusta:
         self._drawn: tuple[Array, list[Marks]] | None = None
 
     def recolour(self, colours: dict[str, str], usual: str) -> None:
-        groups = defaultdict(list)
-        for index, name in enumerate(self.names):
-            groups[colours.get(name, usual)].append(index)
-        self._groups = {colour: np.array(rows) for colour, rows in groups.items()}
+        number_of = {colour: number for number, colour in enumerate(dict.fromkeys([usual, *colours.values()]))}
+        numbers = np.array([number_of[colours.get(name, usual)] for name in self.names] if colours else [0])
+        numbers = np.broadcast_to(numbers, len(self.names))
+        self._groups = {colour: np.flatnonzero(numbers == number) for colour, number in number_of.items()}
         self._drawn = None
 
-    def marks(self, width_px: int, shown: Array | None = None) -> list[Marks]:
-        groups = {colour: rows if shown is None else rows[shown[rows]] for colour, rows in self._groups.items()}
-        return [
-            Marks(colour, self._lines[rows].reshape(-1, 2, 3), width_px=width_px) for colour, rows in groups.items()
-        ]
+    def marks(self, width_px: int, detail: Array | None = None) -> list[Marks]:
+        """`detail` is 0 for a camera that is left out, 1 for a dot and 2 for a pyramid."""
+        detail = np.full(len(self.names), 1 + (len(self.names) <= _MOST_PYRAMIDS)) if detail is None else detail
+        marks = []
+        for colour, rows in self._groups.items():
+            if len(dots := rows[detail[rows] == 1]):
+                marks.append(Marks(colour, points=self.centres[dots], width_px=3 * width_px))
+            marks.append(Marks(colour, self._lines[rows[detail[rows] == 2]].reshape(-1, 2, 3), width_px=width_px))
+        return marks
 
     def marks_seen_from(
         self, view: View, solid: Array | None, width_px: int, among: list[str] | None = None
     ) -> list[Marks]:
         """All but those hidden behind `solid` points, and those so close that they would only cross the picture."""
-        clear = np.square(self.centres - view.centre).sum(axis=1) > (_CLEARANCE * self.size) ** 2
+        offsets = self.centres - view.centre
+        distances = np.sqrt(np.einsum("ni,ni->n", offsets, offsets))
+        clear = distances > _CLEARANCE * self.size
         if among is not None:
             clear &= np.isin(np.arange(len(clear)), [self.index.get(name, -1) for name in among])
         if solid is not None:
             clear &= ~_hidden(self.centres, solid, view)
-        if not self._drawn or not np.array_equal(clear, self._drawn[0]):
-            self._drawn = clear, self.marks(width_px, clear)
+        detail = 2 * clear.astype(np.uint8)
+        if len(shown := np.flatnonzero(clear)) > _MOST_PYRAMIDS:
+            detail[shown[np.argpartition(distances[shown], _MOST_PYRAMIDS)[_MOST_PYRAMIDS:]]] = 1
+        if not self._drawn or not np.array_equal(detail, self._drawn[0]):
+            self._drawn = detail, self.marks(width_px, detail)
         return self._drawn[1]
 
     def highlight(self, name: str, colour: str, width_px: int) -> Marks:
@@ -71,7 +79,7 @@ class Frusta:
         reach = np.maximum(_PICK_PX * pixel_ratio, view.camera.fx * self.size / np.maximum(depths, 1e-9))
         misses = np.where(depths > _CLEARANCE * self.size, np.linalg.norm(places - pixel, axis=1) / reach, np.inf)
         if self._drawn:
-            misses[~self._drawn[0]] = np.inf
+            misses[self._drawn[0] == 0] = np.inf
         return self.names[misses.argmin()] if misses.min() < 1 else None
 
 

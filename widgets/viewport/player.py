@@ -11,7 +11,8 @@ from scenewright.widgets.viewport.sources import Sources
 from scenewright.widgets.viewport.timeline import Timeline
 from scenewright.widgets.viewport.viewport import Viewport
 
-_SOURCES_PX = 190
+_SOURCES_PX = {Qt.Orientation.Horizontal: 190, Qt.Orientation.Vertical: 120}
+_WIDE = 2  # pictures of this shape, such as a drive's, go under the viewport
 
 
 class Player(QWidget):
@@ -20,11 +21,11 @@ class Player(QWidget):
         self._session = session
         self.viewport, self.sources = Viewport(session), Sources(session)
         self.timeline, self.scene_bar = Timeline(session), SceneBar(session)
-        pictures = QSplitter(childrenCollapsible=False)
+        pictures = self._pictures = QSplitter(childrenCollapsible=False)
         pictures.addWidget(self.viewport)
         pictures.addWidget(self.sources)
         pictures.setStretchFactor(0, 1)
-        pictures.setSizes([1, _SOURCES_PX])
+        pictures.setSizes([1, _SOURCES_PX[pictures.orientation()]])
         layout = column(pictures, self.timeline, self.scene_bar)
         layout.setSpacing(0)
         layout.setStretchFactor(pictures, 1)
@@ -33,7 +34,6 @@ class Player(QWidget):
         self.setFocusProxy(self.viewport)
 
         self.timeline.layer_toggled.connect(self._show_layer)
-        self.scene_bar.layer_toggled.connect(self._show_layer)
         for signal in (
             session.scene_changed,
             session.presenting_changed,
@@ -57,6 +57,11 @@ class Player(QWidget):
             session.playback.time_s is not None,
             session.document.project and session.filming.footage.takes,
         )
+        cameras = [take.views[0].camera for take in session.filming.footage.takes.values()]
+        is_wide = any(camera.width > _WIDE * camera.height for camera in cameras)
+        if (along := Qt.Orientation.Vertical if is_wide else Qt.Orientation.Horizontal) != self._pictures.orientation():
+            self._pictures.setOrientation(along)
+            self._pictures.setSizes([1, _SOURCES_PX[along]])
         self.timeline.setVisible(has_controls and moves)
         self.sources.setVisible(
             has_controls and moves and bool(has_videos) and self.timeline.layers["videos"].isChecked()

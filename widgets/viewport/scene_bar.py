@@ -1,7 +1,7 @@
-"""The look, the sky and the splat budget, each for the scenes that have one."""
+"""The look and the splat budget, each for the scenes that have one."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from scenewright.widgets.common.controls import column, label, row
 from scenewright.widgets.state.detail import BUDGETS
@@ -10,22 +10,18 @@ from scenewright.widgets.viewport.sliders import ShareSlider, Stops
 
 
 class SceneBar(QWidget):
-    layer_toggled = Signal(str, bool)
-
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, playback, levels = session, session.playback, session.document.levels
-        self.look, self.stops, self.sky, self.budget = ShareSlider("Look"), Stops(), QCheckBox("Sky"), QComboBox()
-        self.sky.setChecked(True)
+        self.look, self.stops, self.budget = ShareSlider("Look"), Stops(), QComboBox()
         self.budget.addItems([f"Draw up to {budget / 1e6:g} million splats" for budget in BUDGETS])
         self.budget.setCurrentIndex(BUDGETS.index(levels.budget))
         self.budget.setToolTip("More are sharper, and take more memory. Fewer are drawn while the camera moves.")
-        for control in self.sky, self.budget:
-            control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.budget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._looks, scale = QWidget(), column(self.look, self.stops)
         scale.setSpacing(0)
         self._looks.setLayout(row(label("Look", "muted"), scale))
-        layout = row(self._looks, self.sky, self.budget)
+        layout = row(self._looks, self.budget)
         layout.setContentsMargins(12, 4, 12, 4)
         layout.setSpacing(16)
         layout.insertStretch(1)
@@ -34,15 +30,13 @@ class SceneBar(QWidget):
 
         self.look.slid.connect(lambda share: playback.set_look(share * (len(playback.look_names) - 1)))
         self.stops.chosen.connect(playback.set_look)
-        self.sky.toggled.connect(lambda shown: self.layer_toggled.emit("sky", shown))
         self.budget.activated.connect(lambda index: levels.set_budget(BUDGETS[index]))
         playback.changed.connect(self._show_look)
 
     def arrange(self) -> bool:
         """Show the controls that the scene calls for. Returns whether there are any."""
-        scene, detail = self._session.shown_scene, self._session.document.levels.detail
-        wanted = len(self._session.playback.look_names) > 1, bool(scene and scene.sky), detail is not None
-        for control, shown in zip((self._looks, self.sky, self.budget), wanted, strict=True):
+        wanted = len(self._session.playback.look_names) > 1, self._session.document.levels.detail is not None
+        for control, shown in zip((self._looks, self.budget), wanted, strict=True):
             control.setVisible(shown)
         return any(wanted)
 

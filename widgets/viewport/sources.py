@@ -26,7 +26,7 @@ _Align = Qt.AlignmentFlag
 class Sources(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.setMinimumWidth(120)
+        self.setMinimumSize(120, 60)
         self.setToolTip("Click a camera to look through it. Drag the edge to enlarge them.")
         self._session, self._loader = session, Background(self, every_result=True)
         self.pictures: dict[str, QImage] = {}

@@ -42,8 +42,9 @@ def landmarks(session: Session, inspecting: bool) -> Array:
 
 def first_view(model: Model, scene: SplatScene | None) -> View:
     """From a camera that was trained on."""
-    trained = [view for view in model.views if not scene or view.name not in scene.held_out]
-    return typical_view(trained or model.views)
+    views = model.views[:: 1 + len(model.views) // 200]
+    trained = [view for view in views if not scene or view.name not in scene.held_out]
+    return typical_view(trained or views)
 
 
 def opaque_points(scene: SplatScene, time_s: float | None) -> Array:

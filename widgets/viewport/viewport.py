@@ -15,6 +15,7 @@ from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.framing import overview, site_view
 from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.widgets.common.background import Background
+from scenewright.widgets.common.zooming import thinned
 from scenewright.widgets.state.overlays import Marks
 from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.frame import Frame
@@ -31,7 +32,7 @@ from scenewright.widgets.viewport.surfaces import make_surface
 from scenewright.widgets.viewport.wipe import Wipe
 
 _CAMERA, _HELD_OUT, _SELECTED = "#6fb1ff", "#f0b341", "#ffffff"
-_AT_REST_AFTER_MS = 120
+_AT_REST_AFTER_MS, _FRAMED_POINTS = 120, 5000
 _HELP = "Drag to orbit · right-drag to look · W A S D Q E to fly"
 _CAMERAS_HELP, _WIDE_PX = " · click a camera to look through it", 620
 
@@ -234,12 +235,14 @@ class Viewport(QWidget):
             self.navigator.up = up
             if not self._through:
                 self.navigator.look_around(0, 0)
-        if not self._steered and (model or len(points)):
-            view = overview(points, self.navigator.up, self.view().camera)
+        if not self._steered and self.isVisible() and (model or len(points)):
+            points = thinned(points, _FRAMED_POINTS)
             if model and self._document.splats and not self.inspecting:
                 view = first_view(model, self._document.scene)
             elif model and self.frusta and not self._replaced:
-                view = site_view(model, self.frusta.centres, points, self.view().camera)
+                view = site_view(model, thinned(self.frusta.centres, _FRAMED_POINTS), points, self.view().camera)
+            else:
+                view = overview(points, self.navigator.up, self.view().camera)
             self.navigator.go_to(view, points)
         self.redraw()
 

@@ -80,8 +80,7 @@ class BucketsPanel(QWidget):
 
     def _add_keys(self) -> None:
         keys: dict[str, Callable[[], object]] = {
-            "0": partial(self._put, None, False),
-            "Del": partial(self._put, None, False),
+            **dict.fromkeys(("0", "Del", "Backspace"), partial(self._put, None, False)),
             "A": self.suggestions.accept,
             "N": self.suggestions.doubt_button.click,
             "S": self.sequence_bar.split_button.click,

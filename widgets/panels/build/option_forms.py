@@ -35,6 +35,7 @@ _TIPS = {
     "holdout_every": "Keep some photos out of training, and score the scene on them",
     "device": "gsplat on an NVIDIA GPU, or the CPU",
     "chunks": "Train a large scene in pieces, to save memory",
+    "gpus": "Share the splats out over several of this machine's GPUs",
     "sky": "Model the sky at infinity",
     "ground": "Keep the ground flat and solid",
     "depth": "Start from LiDAR or stereo depth, and hold the splats to it",
@@ -81,7 +82,7 @@ class OptionForm(QWidget, Generic[Options]):
 
     def add_row(self, title: str, widget: QWidget) -> None:
         """For a setting that is no field of the options."""
-        self._form.addRow(title, widget)
+        self._form.addRow(title, widget) if title else self._form.addRow(widget)
 
     def add_flag(self, field: str, title: str) -> None:
         box = QCheckBox(title)
@@ -137,6 +138,7 @@ def training_form() -> OptionForm[TrainingOptions]:
     form.add_number("holdout_every", "Hold out 1 in", range(2, 1000), ("none", 0))
     form.add_choice("device", "Device", Device)
     form.add_number("chunks", "Chunks", range(1, 4096), ("automatic", None))
+    form.add_number("gpus", "GPUs", range(2, 64), ("1", 1))
     for field, title in _PARTS.items():
         form.add_choice(field, title, Use)
     form.add_flag("refine_poses", "Refine poses")

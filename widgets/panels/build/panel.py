@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
@@ -12,9 +12,10 @@ from scenewright.core.project.project import Project, Status
 from scenewright.core.stages.clips import is_event
 from scenewright.core.stages.cluster import run_on
 from scenewright.core.stages.deferred import deferred
-from scenewright.core.stages.summaries import CalibrationSummary, TrainingSummary
-from scenewright.core.stages.worker import Job
+from scenewright.core.stages.summaries import CalibrationSummary, TrainingEstimate, TrainingSummary
+from scenewright.core.stages.worker import Job, Outcome, Succeeded
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row, tool_button
+from scenewright.widgets.common.measure import MeasureTool
 from scenewright.widgets.common.theme import icon
 from scenewright.widgets.panels.build.loss_plot import LossPlot
 from scenewright.widgets.panels.build.option_forms import calibration_form, training_form
@@ -25,6 +26,7 @@ _LOOKS = {
     Status.STALE: ("alert-circle-outline", "warning", "out of date"),
     Status.CURRENT: ("check-circle", "good", ""),
 }
+_AFTER_EDIT_MS = 100
 
 
 class _Step(QWidget):
@@ -48,7 +50,7 @@ class _Step(QWidget):
 
 class BuildPanel(QWidget):
     def __init__(self, session: Session) -> None:
-        super().__init__(minimumWidth=290)
+        super().__init__(minimumWidth=280)
         self._document, self._jobs = session.document, session.jobs
         self._calibration_form, self._training_form, self._plot = calibration_form(), training_form(), LossPlot()
         self.build_button = button("Build scene", self.build, "play", primary=True)
@@ -58,12 +60,17 @@ class BuildPanel(QWidget):
             button("Calibrate now", self.calibrate),
             button("Train afresh", self.train),
         )
+        self.estimate_button = button("Estimate", self.estimate)
+        self.estimate_button.setToolTip("Say what training would do with these options, and in how much memory")
+        self.estimate_words, self.measure = label(wrap=True), MeasureTool(session)
+        self.estimate_words.hide()
         self._photos = _Step("Photos")
         self._cameras = _Step("Cameras", self._calibration_form, self._calibrate_button)
-        self._splats = _Step("Splats", self._training_form, self._train_button)
+        self._splats = _Step("Splats", self._training_form, self.estimate_button, self._train_button)
         self._cluster = QLineEdit(placeholderText="this computer")
         self._cluster.setToolTip("A Ray cluster's address, or “local” to start one")
         self._training_form.add_row("Cluster", self._cluster)
+        self._training_form.add_row("", self.estimate_words)
         steps, scroller = QWidget(), QScrollArea(widgetResizable=True)
         steps.setLayout(
             column(self.build_button, self._photos, self._cameras, self._splats, self._plot, STRETCH, margin=12)
@@ -71,15 +78,22 @@ class BuildPanel(QWidget):
         scroller.setWidget(steps)
         scroller.setFrameShape(QScrollArea.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(column(scroller))
+        self.setLayout(column(scroller, row(self.measure, margin=8)))
 
         self._training_form.refused.connect(session.failed)
         self._shown_options: tuple[object, object] | None = None
         self._shown_event: tuple[object, bool] | None = None
         self._document.losses_changed.connect(lambda: self._plot.show_losses(self._document.losses))
-        for signal in self._document.project_changed, self._document.decisions_changed, self._document.model_changed:
-            signal.connect(self._refresh)
+        # Staleness hashes the decisions, so it waits until an edit has been drawn.
+        self._soon = QTimer(self, singleShot=True, interval=_AFTER_EDIT_MS)
+        self._soon.timeout.connect(self._refresh)
+        self._document.decisions_changed.connect(self._soon.start)
+        self._jobs.finished.connect(self._show_estimate)
+        for signal in self._training_form.changed, self._document.opened:
+            signal.connect(self.estimate_words.hide)
         for signal in (
+            self._document.project_changed,
+            self._document.model_changed,
             self._jobs.started,
             self._jobs.finished,
             self._calibration_form.changed,
@@ -101,6 +115,14 @@ class BuildPanel(QWidget):
     def train(self) -> None:
         self._start("Training", deferred("train:train", self._document.path, self._training_options(), redo=True))
 
+    def estimate(self) -> None:
+        self._jobs.start("Estimating", deferred("train:estimate", self._document.path, self._training_options()))
+
+    def _show_estimate(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Succeeded) and isinstance(outcome.result, TrainingEstimate):
+            self.estimate_words.setText(f"{outcome.result}.")
+            self.estimate_words.show()
+
     def _start(self, title: str, job: Job) -> None:
         self._jobs.start(title, partial(run_on, self._cluster.text().strip(), job))
 
@@ -120,7 +142,8 @@ class BuildPanel(QWidget):
         self.build_button.setText("Building…" if not idle else "Scene is up to date" if done else "Build scene")
         self.build_button.setEnabled(bool(project) and idle and not done)
         self._calibrate_button.setEnabled(bool(project) and idle)
-        self._train_button.setEnabled(idle and cameras is Status.CURRENT)
+        for each in self._train_button, self.estimate_button:
+            each.setEnabled(idle and cameras is Status.CURRENT)
 
     def _show_no_project(self) -> tuple[Status, Status]:
         for step in self._photos, self._cameras, self._splats:

@@ -46,7 +46,8 @@ class ClaimQueue(QAbstractListModel):
             self.beginResetModel()
             self.curation = curation
             claim_of = curation.review.pairs.claim if curation else np.zeros(0, np.int64)
-            self._claimed = np.flatnonzero((claim_of >= 0) & ((curation.pairs >= 0).all(axis=1) if curation else True))
+            claimed = np.flatnonzero(claim_of >= 0)
+            self._claimed = claimed[(curation.pairs[claimed] >= 0).all(axis=1)] if curation else claimed
             self._claim_of = claim_of[self._claimed].astype(np.int64)
             self.suspicion = np.array([claim.suspicion for claim in curation.review.claims] if curation else [])
         states = curation.states[self._claimed] if curation else self._claimed
