@@ -3,11 +3,13 @@
 import json
 import queue
 import runpy
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import cv2
@@ -22,6 +24,7 @@ from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.serving.client import Client
 from scenewright.core.serving.protocol import Busy
 from scenewright.core.stages.serve import serve, simulator
+from tests.drives import bare_project, small_log
 from tests.yard import BASELINE_M, CAMERA, WALL_X, facing_the_wall, slab, sliding_last, store_splats, yard
 
 pytest_plugins = ["tests.yard"]
@@ -88,6 +91,15 @@ def test_a_rig_pose_gives_each_sensor_its_own_picture_at_the_time_asked(yard_pro
     assert late["right"].depth[48, 64] == pytest.approx(5, abs=0.05)
 
 
+def test_sensors_of_a_drive_have_the_names_in_its_log_wherever_it_lies(tmp_path, tmp_path_factory):
+    shutil.copytree(small_log(tmp_path_factory.getbasetemp()), tmp_path / "logs/day/drive")
+    project = bare_project(tmp_path / "project", tmp_path / "logs")
+    pair = RigDefinition((Mount("day/drive/front/"), Mount("day/drive/front_left/")))
+    project.decisions.record("Rig", RIGS.changes({"pair": pair}))
+    store_splats(project.path, yard())
+    assert list(simulator(project.path).info.rigs["pair"].sensors) == ["front", "front_left"]
+
+
 @pytest.mark.parametrize(
     ("body", "status", "cause"),
     [
@@ -119,6 +131,13 @@ def test_web_pages_are_refused(url):
         assert [ask(url, ASKED, **headers)[0], ask(url, path="/scene", **headers)[0]] == [403, 403]
     assert ask(url, path="/scene", Host="LocalHost:1")[0] == 200
     assert [ask(url, path=path)[0] for path in ("/render", "/")] == [405, 404]
+
+
+def test_another_program_on_the_port_is_named_as_such():
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as other, ThreadPoolExecutor(1) as pool:
+        pool.submit(other.handle_request)
+        with pytest.raises(InputError, match="no Scenewright server"):
+            Client(f"http://127.0.0.1:{other.server_port}")
 
 
 def test_a_full_queue_refuses_at_once_and_the_rest_are_answered(yard_file, monkeypatch):

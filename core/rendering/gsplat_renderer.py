@@ -18,9 +18,8 @@ def rasterise(
 ) -> tuple[Tensor, dict[str, Any]]:
     """Differentiable planes (RGB, depth if asked for, alpha) and gsplat's intermediate results."""
     columns = [LOG_SCALE, QUATERNION - LOG_SCALE, LOGIT_OPACITY - QUATERNION, 1, table.shape[1] - HARMONICS]
-    means, log_scales, quaternions, logits, harmonics = torch.split(
-        table, columns, dim=1
-    )  # slices would each cost a table
+    # The gradient of each slice would cost a whole table.
+    means, log_scales, quaternions, logits, harmonics = torch.split(table, columns, dim=1)
     points = means.detach() @ cam_from_world.detach()[:3, :3].T + cam_from_world.detach()[:3, 3]
     ahead = points[:, :2].abs().amax(dim=1) < MAX_SLOPE * points[:, 2]
     channels, alpha, intermediates = gsplat.rasterization(

@@ -29,10 +29,13 @@ class Client(Sensors):
         except (RemoteDisconnected, ConnectionResetError, BrokenPipeError):  # the server drops idle connections
             self._connection.close()
             status, reply = self._exchange(method, path, body)
-        if status != HTTPStatus.OK:
-            refusal = Busy if status == HTTPStatus.SERVICE_UNAVAILABLE else InputError
-            raise refusal(f"{self._url}: {json.loads(reply)['error']}")
-        return reply
+        if status == HTTPStatus.OK:
+            return reply
+        try:
+            cause = json.loads(reply)["error"]
+        except (ValueError, KeyError, TypeError):
+            cause = f"answers with status {status}, and is no Scenewright server"
+        raise (Busy if status == HTTPStatus.SERVICE_UNAVAILABLE else InputError)(f"{self._url}: {cause}")
 
     def _exchange(self, method: str, path: str, body: bytes | None) -> tuple[int, bytes]:
         self._connection.request(method, path, body, {"Content-Type": "application/json"})

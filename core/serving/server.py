@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import threading
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from ipaddress import ip_address
@@ -54,7 +55,8 @@ class Server(ThreadingTCPServer):
         if not (admitted := self._connections.acquire(blocking=False)):
             body = json.dumps({"error": f"over the limit of {MAX_CONNECTIONS} connections"})
             head = f"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: {len(body)}"
-            request.sendall(f"{head}\r\n\r\n{body}".encode())
+            with suppress(ConnectionError):  # this is the listener's thread, which must outlive a client that left
+                request.sendall(f"{head}\r\n\r\n{body}".encode())
         return admitted
 
     def finish_request(self, request: Any, client_address: Any) -> None:
