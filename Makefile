@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PHOTOS ?= ../shared/data/fountain/images
 
-.PHONY: demo test lint setup bench bench-gpu lock
+.PHONY: demo test lint setup bench bench-gpu lock app check-installs
 
 demo: setup
 	$(BIN)/scenewright demo
@@ -35,6 +36,13 @@ bench: setup
 bench-gpu: setup
 	$(BIN)/pytest tests/test_backends.py --require-gpu
 	$(BIN)/python -m tests.benchmarks training
+
+app:
+	PYTHON=$(PYTHON) packaging/build-app.sh
+
+# KINDS may name some of: wheel sdist git app.
+check-installs:
+	PYTHON=$(PYTHON) packaging/check-installs.sh "$(PHOTOS)" $(KINDS)
 
 # After changing the dependencies in pyproject.toml. The CPU build of torch is pinned without its suffix.
 lock:

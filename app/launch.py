@@ -19,6 +19,7 @@ def run_window(begin: Callable[[MainWindow], None]) -> None:
     sys.setswitchinterval(0.001)  # a busy background thread hands the GIL to the UI thread this soon
     request_core_profile()
     application = QApplication(["scenewright"])
+    application.setDesktopFileName("scenewright")  # by which Wayland finds its icon and its entry in the menu
     application.setWindowIcon(QIcon(str(files("scenewright.resources") / "icon.svg")))
     window = MainWindow()
     window.show()
