@@ -29,13 +29,13 @@ def views_at(centres):
 
 
 def test_a_long_route_is_cut_into_even_stretches_and_an_orbit_is_not():
-    random, along = np.random.default_rng(0), np.linspace(0, 500, 2000)
+    along = np.linspace(0, 500, 2000)
     route = np.column_stack([along, 20 * np.sin(along / 50), 0 * along])
-    groups = group_cameras(views_at(route), route + random.normal(0, 8, route.shape), None)
+    groups = group_cameras(views_at(route), 10.0, None)
     assert np.bincount(groups).tolist() == [400] * 5
     assert np.count_nonzero(np.diff(groups)) == 4
     orbit = 10 * np.column_stack([np.cos(along), np.sin(along), 0 * along])
-    assert not group_cameras(views_at(orbit), random.normal(0, 1, (500, 3)), None).any()
+    assert not group_cameras(views_at(orbit), 10.0, None).any()
 
 
 def test_photos_come_back_from_disk_as_they_went_in(tmp_path):

@@ -22,7 +22,6 @@ from scenewright.core.training.training_set import TrainingSet
 
 _SEED_RAD, _FINEST_SEED_M = 0.007, 0.05
 _MIN_MOVER_SEEDS, _MAX_MODELLED = 60, 40  # in a stretch
-_DEPTH_POINTS, _ALL_DEPTH_POINTS = (1000, 16_000), 8_000_000  # for a photo, at least and at most; and for all
 
 
 @dataclass
@@ -32,17 +31,16 @@ class DriveEvidence:
     sweeps: int = 0
     moving: int = 0
     problems: set[str] = field(default_factory=set)
-    seeds: list[Array] = field(default_factory=list)
-    """Rows of a place and RGB bytes."""
-    depths: dict[str, Array] = field(default_factory=dict)
-    """Points in each camera's frame."""
-    hidden: dict[int, list[Array]] = field(default_factory=dict)
-    """By training view: polygons around movers that are masked."""
     modelled: list[Mover] = field(default_factory=list)
     mover_seeds: list[Array] = field(default_factory=list)
     """For each of those, in its box."""
 
-    def add(self, drive: PlacedDrive, sightings: Sightings, data: TrainingSet, model_movers: bool) -> None:
+    def read(
+        self, drive: PlacedDrive, sightings: Sightings, data: TrainingSet, depth_points: int, model_movers: bool
+    ) -> Iterator[tuple[str, str, Array]]:
+        """For a stretch's photos, by kind and name: the `seeds` that each sees best, as rows of a place and RGB; its
+        `depths`, as points in its camera's frame; and what is `hidden` in it, as `CutOut` takes it.
+        """
         views = {
             index: View(view.camera, logged.cam_from_world, view.name, logged.time_s)
             for index, view in enumerate(data.views)
@@ -50,7 +48,6 @@ class DriveEvidence:
             and drive.imported.photos[view.name][1].frame in sightings.stretch
         }
         frame, movers = drive.model_from_drive, sightings.movers
-        limit = int(np.clip(_ALL_DEPTH_POINTS / len(data.views), *_DEPTH_POINTS))
         seeds: dict[int, list[Array]] = {}
         seen: dict[int, tuple[Array, Array]] = {}
         for index, view, time_s in _timed(views):
@@ -61,27 +58,27 @@ class DriveEvidence:
                 own = (owners == owner) & (rgba[:, 3] > 0)
                 places = points[own]
                 places = places if owner == STATIC else applied(np.linalg.inv(movers[owner].pose_at(time_s)), places)
-                rows = np.column_stack([places, rgba[own, :3], depths[own]]).astype(np.float32)
+                rows = np.column_stack([places, rgba[own, :3], np.full(len(places), index), depths[own]]).astype("f4")
                 seeds.setdefault(owner, []).append(_thinned(rows))
-            some = np.random.default_rng(index).permutation(np.flatnonzero(rgba[:, 3]))[:limit]
+            some = np.random.default_rng(index).permutation(np.flatnonzero(rgba[:, 3]))[:depth_points]
             seen[index] = (frame.scale * view.to_cam(points[some])).astype(np.float32), owners[some].astype(np.int16)
 
-        merged = {owner: _thinned(np.concatenate(rows))[:, :6] for owner, rows in seeds.items()}
-        if (static := merged.pop(STATIC, None)) is not None:
-            self.seeds.append(np.column_stack([frame.apply(static[:, :3]), static[:, 3:]]))
+        merged = {owner: _thinned(np.concatenate(rows)) for owner, rows in seeds.items()}
+        static = merged.pop(STATIC, np.zeros((0, 8), np.float32))
+        static[:, :3] = frame.apply(static[:, :3])
         largest = sorted(merged, key=lambda owner: -len(merged[owner]))[: _MAX_MODELLED * model_movers]
         modelled = [owner for owner in largest if len(merged[owner]) >= _MIN_MOVER_SEEDS]
         for owner in modelled:
             path = movers[owner].path
             poses = rigid(frame.rotation @ path.poses[:, :3, :3], frame.apply(path.poses[:, :3, 3]))
             self.modelled.append(Mover(Trajectory(path.times_s, poses), frame.scale * movers[owner].size))
-            self.mover_seeds.append(merged[owner] * np.repeat([frame.scale, 1], 3))
+            self.mover_seeds.append(merged[owner][:, :6] * np.repeat([frame.scale, 1], 3))
         masked = [mover for owner, mover in enumerate(movers) if owner not in modelled]
         for index, view, time_s in _timed(views):
             points_in_cam, owners = seen.pop(index)
-            self.depths[view.name] = points_in_cam[np.isin(owners, [STATIC, *modelled])]
-            if polygons := outlines(masked, view, time_s):
-                self.hidden[index] = polygons
+            yield "seeds", view.name, static[static[:, 6] == index, :6]
+            yield "depths", view.name, points_in_cam[np.isin(owners, [STATIC, *modelled])]
+            yield from _hidden(view.name, outlines(masked, view, time_s))
         times_s = [time_s for _, _, time_s in _timed(views)]
         self.moving += sum(min(times_s) <= np.median(mover.path.times_s) <= max(times_s) for mover in movers)
         self.sweeps += sum(scan.frame in sightings.stretch for scan in sightings.scans)
@@ -96,8 +93,8 @@ def training_frames(drive: PlacedDrive, training: set[str], held_out: frozenset[
     return {photos[name][1].frame for name in training if name in photos} - withheld
 
 
-def flow_outlines(drive: PlacedDrive, data: TrainingSet, reporter: Reporter) -> dict[int, list[Array]]:
-    """By training view: polygons around what strays from its epipolar lines towards the same camera's neighbours."""
+def flow_outlines(drive: PlacedDrive, data: TrainingSet, reporter: Reporter) -> Iterator[tuple[str, str, Array]]:
+    """What is `hidden` in each photo, since it strays from its epipolar lines towards the same camera's neighbours."""
     photos = drive.imported.photos
     slots = {index: photos[view.name] for index, view in enumerate(data.views) if view.name in photos}
     order = sorted(slots, key=lambda index: (slots[index][0].name, slots[index][1].time_s))
@@ -111,13 +108,14 @@ def flow_outlines(drive: PlacedDrive, data: TrainingSet, reporter: Reporter) -> 
         contours = cv2.findContours(moving, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         return [(each[:, 0] * camera.width / size[0]).astype(np.int32) for each in contours]
 
-    return dict(zip(order, reporter.map("Finding what moves", polygons, range(len(order))), strict=True))
+    for index, found in zip(order, reporter.map("Finding what moves", polygons, range(len(order))), strict=True):
+        yield from _hidden(data.views[index].name, found)
 
 
 class CutOut(Sequence[Array]):
-    """Photos without weight inside some polygons."""
+    """Photos without weight inside some polygons, which come as rows of a polygon's number and one of its corners."""
 
-    def __init__(self, photos: Sequence[Array], polygons_of: Callable[[int], list[Array] | None]) -> None:
+    def __init__(self, photos: Sequence[Array], polygons_of: Callable[[int], Array | None]) -> None:
         self._photos, self._polygons_of = photos, polygons_of
 
     def __len__(self) -> int:
@@ -125,12 +123,17 @@ class CutOut(Sequence[Array]):
 
     def __getitem__(self, index: Any) -> Any:
         photo = self._photos[index]
-        if not (polygons := self._polygons_of(index)):
+        if (rows := self._polygons_of(index)) is None:
             return photo
         alpha = photo[..., 3].copy()
-        for polygon in polygons:  # one at a time, or overlaps would cancel
-            cv2.fillPoly(alpha, [polygon], 0)
+        for number in np.unique(rows[:, 0]):  # one at a time, or overlaps would cancel
+            cv2.fillPoly(alpha, [rows[rows[:, 0] == number, 1:].copy()], 0)
         return np.dstack([photo[..., :3], alpha])
+
+
+def _hidden(name: str, polygons: list[Array]) -> Iterator[tuple[str, str, Array]]:
+    if polygons:
+        yield "hidden", name, np.vstack([np.insert(each, 0, number, axis=1) for number, each in enumerate(polygons)])
 
 
 def _timed(views: dict[int, View]) -> Iterator[tuple[int, View, float]]:

@@ -1,30 +1,30 @@
 """Cuts a large scene into chunks. A chunk is a group of cameras, and owns what is nearer to them than to any other."""
 
+from collections.abc import Container, Mapping
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from scenewright.core.arrays import Array
+from scenewright.core.geometry.ordering import morton_order
 from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.scene.splats import Splats
 from scenewright.core.training.parts import Part
-from scenewright.core.training.seeding import distance_to_cameras
 
 _VIEWS_PER_CHUNK = 400
 _MIN_LENGTH = 5.0  # in viewing distances; a shorter chunk would need most of its neighbours' photos too
-_STREET_M = 10.0  # the viewing distance of a model with no points, which is a drive's
 _THUMBNAIL_PX = 48
 _MIN_SHARE = 0.08  # of a photo that a chunk must fill to train on it
 _NEIGHBOURS_PULL = 0.3
 
 
-def group_cameras(views: list[View], points: Array, count: int | None, at_least: int = 1) -> Array:
-    """Each view's chunk. Without a `count`, there is one unless the cameras range far beyond what each of them sees."""
+def group_cameras(views: list[View], distance: float, count: int | None, at_least: int = 1) -> Array:
+    """Each view's chunk. Without a `count`, there is one unless the cameras range far beyond what they see."""
     centres = np.array([view.centre for view in views])
     wanted = count or max(at_least, len(views) // _VIEWS_PER_CHUNK)
-    min_length = 0.0
-    if not count and at_least == 1 and wanted > 1:
-        min_length = _MIN_LENGTH * (np.median(distance_to_cameras(points, views)) if len(points) else _STREET_M)
+    min_length = _MIN_LENGTH * distance if not count and at_least == 1 else 0.0
     groups = np.zeros(len(views), np.int64)
     for number, members in enumerate(_halved(centres, np.arange(len(views)), min(wanted, len(views)), min_length)):
         groups[members] = number
@@ -42,23 +42,37 @@ def _halved(centres: Array, members: Array, count: int, min_length: float) -> li
 
 
 def divide(scene: SplatScene, views: list[View], groups: Array, gsplat: bool) -> tuple[Array, Array]:
-    """The chunk of each splat of a coarse scene, and a mask (chunk, view) of the views that each chunk trains on.
+    """The chunk of each splat of a coarse scene, and how often (chunk, view) each chunk trains on each view, up to 1.
 
-    Chunks overlap: a view serves its own, and every other that fills enough of it.
+    Chunks overlap: a view serves its own, and every other that fills enough of it, the more often the more it fills.
     """
     cameras, renderer = KDTree([view.centre for view in views]), Renderer(scene.splats, gsplat)
-    serves = np.zeros((groups.max() + 1, len(views)), bool)
+    shares = np.zeros((groups.max() + 1, len(views)), np.float32)
     for index, view in enumerate(views):
         camera = view.camera.scaled(_THUMBNAIL_PX / max(view.camera.width, view.camera.height))
         small = View(camera, view.cam_from_world)
         picture = renderer.render(small)
         solid = picture.alpha > 0.5
         points = small.unproject(np.argwhere(solid)[:, ::-1] + 0.5, picture.depth[solid])
-        serves[:, index] = (
-            np.bincount(groups[cameras.query(points)[1]], minlength=len(serves)) > _MIN_SHARE * solid.size
-        )
-    serves[groups, np.arange(len(views))] = True
-    return groups[cameras.query(scene.splats.positions, workers=-1)[1]], serves
+        shares[:, index] = np.bincount(groups[cameras.query(points)[1]], minlength=len(shares)) / solid.size
+    shares[groups, np.arange(len(views))] = shares[groups, np.arange(len(views))].clip(_MIN_SHARE)
+    shares[shares < np.float32(_MIN_SHARE)] = 0
+    return groups[cameras.query(scene.splats.positions, workers=-1)[1]], shares / shares.max(axis=0)
+
+
+def nearest_to(points: Array, names: Container[str], views: list[View]) -> Array:
+    """Which points have one of those views as their nearest."""
+    is_named = np.array([view.name in names for view in views])
+    nearest: Array = is_named[KDTree([view.centre for view in views]).query(points, workers=-1)[1]]
+    return nearest
+
+
+def with_seeds(coarse: Splats, seeds: Splats) -> tuple[Array, Splats]:
+    """Both together, and each one's parent among the coarse splats: itself, or the nearest."""
+    parents = np.append(np.arange(len(coarse)), KDTree(coarse.positions).query(seeds.positions, workers=-1)[1])
+    table = np.concatenate([coarse.table, seeds.table])
+    order = morton_order(Splats(table).positions)
+    return parents[order], Splats(table[order])
 
 
 class Ownership(Part):
@@ -69,8 +83,13 @@ class Ownership(Part):
 
     name = "chunks"
 
-    def __init__(self, owned: Array) -> None:
-        self.owned = owned
+    def __init__(self, owned: Array, shares: Mapping[str, float]) -> None:
+        """`shares` says how often to train on each view, by name."""
+        self.owned, self._shares = owned, shares
+
+    def order(self, indices: list[int], views: list[View], progress: float) -> list[int]:
+        lots = np.random.default_rng(round(progress * 1e6)).random(len(indices)) * max(self._shares.values())
+        return [index for index, lot in zip(indices, lots, strict=True) if lot < self._shares[views[index].name]]
 
     def weigh(self, geometry: Array, statistics: Array) -> None:
         statistics[~self.owned, 0] *= _NEIGHBOURS_PULL

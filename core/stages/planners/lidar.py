@@ -1,5 +1,6 @@
 """Drives: seeds and depth from LiDAR, and what to do about things that move."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,14 +10,15 @@ from scenewright.core.arrays import Array
 from scenewright.core.options import Use
 from scenewright.core.project.drives import drives_slot
 from scenewright.core.scene.camera import View
+from scenewright.core.stages.planners.findings import Findings
 from scenewright.core.stages.training_plan import TrainingJob
-from scenewright.core.training.split import split_views
 
 if TYPE_CHECKING:
     from scenewright.core.stages.drive_evidence import DriveEvidence
     from scenewright.core.stages.drive_frames import PlacedDrive
 
 DEPTH_PART = "LiDAR depth"
+_DEPTH_POINTS, _ALL_DEPTH_POINTS = (1000, 16_000), 8_000_000  # for a photo, at least and at most; and for all
 
 
 def plan(job: TrainingJob) -> None:
@@ -28,38 +30,46 @@ def plan(job: TrainingJob) -> None:
 
 
 def _plan_drives(job: TrainingJob, drives: "list[PlacedDrive]") -> None:
-    from scenewright.core.drives.sightings import Sightings, stretch_of
-    from scenewright.core.stages.drive_evidence import CutOut, DriveEvidence, flow_outlines, training_frames
+    from scenewright.core.stages.drive_evidence import CutOut, DriveEvidence
 
-    wanted = bool(job.scene.motion) if job.scene else job.options.traffic is not Use.OFF
-    model_movers = wanted and len(drives) == 1  # several drives have several clocks
-    training = {view.name for view in split_views(job.model.views, job.options, job.project.excluded_names())[0]}
-    evidence = DriveEvidence()
-    for logged in drives:
-        usable, before = training_frames(logged, training, job.held_out), evidence.sweeps
-        drive = _registered(job, logged, usable)
-        imported = drive.imported
-        frames = sorted(imported.photos[view.name][1].frame for view in job.data.views if view.name in drive.logged)
-        stretches = list(dict.fromkeys(map(stretch_of, frames)))
-        for stretch in job.reporter.track("Reading LiDAR", stretches, len(stretches)):
-            sightings = Sightings(imported.folder(job.project), imported.drive, stretch, usable)
-            evidence.add(drive, sightings, job.data, model_movers)
-        has_masks = any(record.mask for _, record in imported.photos.values())
-        if not (evidence.sweeps > before or imported.drive.boxes or has_masks):
-            evidence.hidden |= flow_outlines(drive, job.data, job.reporter)
-            job.reporter.notice("Traffic: there is no LiDAR, box or mask, so what moves is masked by optical flow.")
+    findings = Findings(job, "lidar", _read(job, drives, evidence := DriveEvidence()))
     if evidence.problems:
         job.reporter.notice(
             f"LiDAR: going on without {len(evidence.problems):,} of the sweeps. {min(evidence.problems)}"
         )
-    job.data = replace(job.data, photos=CutOut(job.data.photos, evidence.hidden.get))
-    if evidence.seeds and job.options.depth is not Use.OFF:
-        _add_depth(job, evidence)
+    names = [view.name for view in job.data.views]
+    job.data = replace(job.data, photos=CutOut(job.data.photos, lambda index: findings.get("hidden", names[index])))
+    if job.options.depth is not Use.OFF and findings.add_seeds():
+        _add_depth(job, findings)
+        job.reporter.notice(f"LiDAR: {evidence.sweeps:,} sweeps give the first splats and hold their depth.")
     if evidence.modelled and not job.scene:  # a finished scene's motion carries them
         _add_traffic(job, drives[0], evidence)
     if evidence.moving:
         shown = ", and shown only at the times when it was there" * bool(evidence.modelled)
         job.reporter.notice(f"Traffic: what moves ({evidence.moving:,} found) is kept out of the street{shown}.")
+
+
+def _read(job: TrainingJob, drives: "list[PlacedDrive]", evidence: "DriveEvidence") -> Iterator[tuple[str, str, Array]]:
+    from scenewright.core.drives.sightings import Sightings, stretch_of
+    from scenewright.core.stages.drive_evidence import flow_outlines, training_frames
+
+    wanted = bool(job.scene.motion) if job.scene else job.options.traffic is not Use.OFF
+    model_movers = wanted and len(drives) == 1  # several drives have several clocks
+    training = {view.name for view in job.data.views}
+    depth_points = int(np.clip(_ALL_DEPTH_POINTS / (1 if job.findings else len(training)), *_DEPTH_POINTS))
+    for logged in drives:
+        usable, before = training_frames(logged, training, job.held_out), evidence.sweeps
+        drive = _registered(job, logged, usable)
+        imported = drive.imported
+        frames = sorted(imported.photos[name][1].frame for name in training if name in drive.logged)
+        stretches = list(dict.fromkeys(map(stretch_of, frames)))
+        for stretch in job.reporter.track("Reading LiDAR", stretches, len(stretches)):
+            sightings = Sightings(imported.folder(job.project), imported.drive, stretch, usable)
+            yield from evidence.read(drive, sightings, job.data, depth_points, model_movers)
+        has_masks = any(record.mask for _, record in imported.photos.values())
+        if not (evidence.sweeps > before or imported.drive.boxes or has_masks):
+            yield from flow_outlines(drive, job.data, job.reporter)
+            job.reporter.notice("Traffic: there is no LiDAR, box or mask, so what moves is masked by optical flow.")
 
 
 def _registered(job: TrainingJob, drive: "PlacedDrive", usable: set[int]) -> "PlacedDrive":
@@ -87,17 +97,14 @@ def _registered(job: TrainingJob, drive: "PlacedDrive", usable: set[int]) -> "Pl
     return replace(drive, imported=imported, logged=logged)
 
 
-def _add_depth(job: TrainingJob, evidence: "DriveEvidence") -> None:
+def _add_depth(job: TrainingJob, findings: Findings) -> None:
     from scenewright.core.training.depth_supervision import DepthSamples, DepthSupervision
 
     def samples_of(name: str) -> DepthSamples | None:
-        points: Array | None = evidence.depths.get(name)
+        points = findings.get("depths", name)
         return None if points is None else DepthSamples(points, np.ones(len(points), np.float32))
 
-    seeds = np.concatenate([np.column_stack([job.model.points, job.model.colours]), *evidence.seeds])
-    job.model = replace(job.model, points=seeds[:, :3], colours=seeds[:, 3:].astype(np.uint8))
     job.parts.append(DepthSupervision(DEPTH_PART, samples_of))
-    job.reporter.notice(f"LiDAR: {evidence.sweeps:,} sweeps give the first splats and hold their depth.")
 
 
 def _add_traffic(job: TrainingJob, drive: "PlacedDrive", evidence: "DriveEvidence") -> None:

@@ -1,9 +1,10 @@
 """The sky model: for drives, for projects with sky masks, and wherever the photos show blue sky."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from scenewright.core.arrays import Array
 from scenewright.core.masking.sky import is_blue_sky, sky_evidence
 from scenewright.core.options import Use
 from scenewright.core.project.drives import drives_slot
@@ -11,6 +12,7 @@ from scenewright.core.project.masks import Masks
 from scenewright.core.rendering.lens import undistort
 from scenewright.core.scene.masks import MaskKind
 from scenewright.core.scene.sky import SkyEvidence
+from scenewright.core.stages.planners.findings import Findings
 from scenewright.core.stages.training_plan import TrainingJob
 
 _SAMPLED_PHOTOS, _MIN_SHARE = 16, 0.25
@@ -33,7 +35,12 @@ def plan(job: TrainingJob) -> None:
     from scenewright.core.training.sky import SkyPart
 
     names = [view.name for view in job.data.views]
-    evidence = _Packed(zip(names, job.reporter.map("Finding the sky", finder.evidence, range(count)), strict=True))
+
+    def found() -> Iterator[tuple[str, str, Array]]:
+        for name, each in zip(names, job.reporter.map("Finding the sky", finder.evidence, range(count)), strict=True):
+            yield "sky", name, _Packed.record_of(each)
+
+    evidence = _Packed(Findings(job, "sky", found()), names)
     job.parts.append(SkyPart(evidence, job.model.up, job.backend.device, start))
     job.unseeded.append(lambda index: evidence[names[index]].sure)
     seen = sum(each.colour is not None for each in evidence.values())
@@ -43,22 +50,26 @@ def plan(job: TrainingJob) -> None:
 class _Packed(Mapping[str, SkyEvidence]):
     """At a bit a pixel, since a long route has very many photos."""
 
-    def __init__(self, named: Iterable[tuple[str, SkyEvidence]]) -> None:
-        self._stored = {
-            name: (np.packbits([each.sure, each.possible], axis=2), each.sure.shape[1], each.colour)
-            for name, each in named
-        }
+    def __init__(self, findings: Findings, names: list[str]) -> None:
+        self._findings, self._names = findings, names
+
+    @staticmethod
+    def record_of(evidence: SkyEvidence) -> Array:
+        bits = np.packbits([evidence.sure, evidence.possible], axis=2)
+        fields = bits, evidence.sure.shape[1], np.nan if evidence.colour is None else evidence.colour
+        return np.array(fields, [("bits", "u1", bits.shape), ("width", "i4"), ("colour", "f8", 3)])
 
     def __getitem__(self, name: str) -> SkyEvidence:
-        bits, width, colour = self._stored[name]
-        sure, possible = np.unpackbits(bits, axis=2, count=width).view(bool)
-        return SkyEvidence(sure, possible, colour)
+        if (record := self._findings.get("sky", name)) is None:
+            raise KeyError(name)
+        sure, possible = np.unpackbits(record["bits"], axis=2, count=int(record["width"])).view(bool)
+        return SkyEvidence(sure, possible, None if np.isnan(record["colour"][0]) else record["colour"])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._stored)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._stored)
+        return len(self._names)
 
 
 class _Finder:

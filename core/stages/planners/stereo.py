@@ -10,6 +10,7 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.geometry.ordering import morton_order
 from scenewright.core.options import Use
+from scenewright.core.stages.planners.findings import Findings
 from scenewright.core.stages.planners.lidar import DEPTH_PART
 from scenewright.core.stages.training_plan import TrainingJob
 
@@ -28,19 +29,25 @@ def plan(job: TrainingJob) -> None:
         _seed_and_supervise(job)
     elif len(job.data.views) <= _FEW_VIEWS and len(job.model.points) and not job.scene:
         # The seeds bring most of the gain, and unlike a loss they keep training on its fast path.
-        _add_seeds(job, [_seeds(job, frame, found) for frame, found in _depths(job)])
+        seeds = (("seeds", frame.view.name, _seeds(job, frame, found)) for frame, found in _depths(job))
+        Findings(job, "stereo", seeds).add_seeds()
 
 
 def _seed_and_supervise(job: TrainingJob) -> None:
     from scenewright.core.training.depth_supervision import DepthSamples, DepthSupervision
 
-    samples, seeds = {}, []
-    for frame, found in _depths(job):
-        samples[frame.view.name] = DepthSamples.of_map(found.depth, found.confidence, frame.view.camera)
-        seeds.append(_seeds(job, frame, found))
-    if samples:
-        _add_seeds(job, seeds)
-        job.parts.append(DepthSupervision("stereo depth", samples.get))
+    def measured() -> Iterator[tuple[str, str, Array]]:
+        for frame, found in _depths(job):
+            samples = DepthSamples.of_map(found.depth, found.confidence, frame.view.camera)
+            yield "depths", frame.view.name, np.column_stack(samples)
+            yield "seeds", frame.view.name, _seeds(job, frame, found)
+
+    def samples_of(name: str) -> DepthSamples | None:
+        rows = findings.get("depths", name)
+        return None if rows is None else DepthSamples(rows[:, :3], rows[:, 3])
+
+    if (findings := Findings(job, "stereo", measured())).add_seeds():
+        job.parts.append(DepthSupervision("stereo depth", samples_of))
     else:
         job.reporter.notice("Stereo found no depth: it needs sparse points, and photos that overlap.")
 
@@ -71,8 +78,3 @@ def _seeds(job: TrainingJob, frame: "Frame", found: "DepthMap") -> Array:
     return np.column_stack([points, frame.image[pixels][:, :3]])[
         np.random.default_rng(0).permutation(len(points))[:count]
     ]
-
-
-def _add_seeds(job: TrainingJob, seeds: list[Array]) -> None:
-    table = np.concatenate([np.column_stack([job.model.points, job.model.colours]), *seeds])
-    job.model = replace(job.model, points=table[:, :3], colours=table[:, 3:].astype(np.uint8))
