@@ -63,10 +63,10 @@ def test_import_mark_and_measure(window, qtbot, tmp_path):
     page.table.selectRow(0)
     qtbot.mouseClick(page.mark, LEFT)
     dialog = page.findChild(MarkingDialog)
-    qtbot.waitUntil(lambda: not dialog.canvas.image.isNull())
+    qtbot.waitUntil(lambda: not dialog.canvas.picture.isNull())
     true = SURVEY.pixel(0, (-8, -8, 0))
-    assert dialog.canvas.expected.toTuple() == pytest.approx(true, abs=0.1)
-    qtbot.mouseClick(dialog.canvas, LEFT, pos=dialog.canvas.on_screen(QPointF(*true)).toPoint())
+    assert dialog.canvas.expected == pytest.approx(true, abs=0.1)
+    qtbot.mouseClick(dialog.canvas, LEFT, pos=QPointF(*dialog.canvas.framing.to_screen(np.array(true))).toPoint())
     assert document.project.decisions.of(MARKS)["t0"][document.project.photos[0].id] == pytest.approx(true, abs=0.5)
     dialog.accept()
 

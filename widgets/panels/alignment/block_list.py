@@ -1,52 +1,28 @@
 """The blocks: making, choosing and rejecting them."""
 
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
     QFileDialog,
     QHeaderView,
-    QLineEdit,
-    QListWidget,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
 )
 
 from scenewright.core.alignment.links import WORDS
-from scenewright.core.project.project import Project
 from scenewright.core.stages.alignment import Alignment
-from scenewright.core.stages.sequences import Labels
 from scenewright.widgets.common.controls import STRETCH, column, label, plain_tooltip, row, tool_button
+from scenewright.widgets.panels.alignment.dialogs import BlockDialog
 from scenewright.widgets.panels.alignment.overlay import block_colour
 from scenewright.widgets.panels.alignment.state import AlignmentState
 
 _Check = Qt.CheckState
 _SHOWN_ROWS = 6
-
-
-class BlockDialog(QDialog):
-    def __init__(self, parent: QWidget, project: Project, name: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Calibrate a block")
-        self._project, self._sequences = project, Labels(project).sequences
-        self.name, self.glob = QLineEdit(name), QLineEdit(placeholderText="Or photos by name, such as north/*")
-        self.sequences = QListWidget()
-        self.sequences.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
-        self.sequences.addItems([f"{each.name} · {len(each.photos):,} photos" for each in self._sequences])
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        hint = label("Choose its sequences. Blocks that share two photos or more align by themselves.", "muted", True)
-        self.setLayout(column(row(label("Name"), self.name), hint, self.sequences, self.glob, buttons, margin=12))
-
-    def photos(self) -> list[str]:
-        chosen = (self._sequences[index.row()] for index in self.sequences.selectedIndexes())
-        names = [self._project.photos[photo].name for sequence in chosen for photo in sequence.photos]
-        return names + [self.glob.text().strip()] * bool(self.glob.text().strip())
 
 
 class BlockList(QWidget):
@@ -62,11 +38,11 @@ class BlockList(QWidget):
         self.tree.header().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
         self.tree.itemChanged.connect(self._tick)
         self.tree.itemSelectionChanged.connect(self.chosen)
-        self._calibrate = tool_button("Calibrate…", "camera-plus-outline", lambda _: self._calibrate_block())
+        self._calibrate = tool_button("New…", "camera-plus-outline", lambda _: self._calibrate_block())
         self._import = tool_button("Import…", "import", lambda _: self._import_block())
         self._match = tool_button("Match", "vector-link", lambda _: state.start("Matching blocks", "link_by_matches"))
         self._remove = tool_button("Remove", "delete-outline", lambda _: state.edit(self._remove_current))
-        self._calibrate.setToolTip("Calibrate chosen sequences as a block")
+        self._calibrate.setToolTip("Calibrate some of the photos as a block")
         self._import.setToolTip("Add a COLMAP model as a block")
         self._match.setToolTip("Tie blocks that share no photos by the matches between them")
         tools = row(label("Blocks", "heading"), STRETCH, self._calibrate, self._import, self._match, self._remove)
@@ -114,10 +90,12 @@ class BlockList(QWidget):
         site = self._state.site
         if block in site.unplaced:
             return f"Not placed: {site.unplaced[block]}"
-        counts: dict[str, int] = {}
+        tying: dict[str, set[object]] = {}
         for each in (each for each in site.residuals if block in each.pair):
-            counts[WORDS[each.common.evidence]] = counts.get(WORDS[each.common.evidence], 0) + int(each.used.sum())
-        ties = ", ".join(f"{count:,} {words}" for words, count in counts.items())
+            common, rows = each.common, np.flatnonzero(each.used).tolist()
+            own = [(each.pair, row) for row in rows] if common.photos is None else common.photos[rows].tolist()
+            tying.setdefault(WORDS[common.evidence], set()).update(own)  # a camera that ties two links counts once
+        ties = ", ".join(f"{len(each):,} {words}" for words, each in tying.items())
         if block == next(iter(site.placed)):
             return "Anchor" + ", nudged" * nudged
         return f"By {ties}" + ", nudged" * nudged if ties else "By hand"
@@ -136,12 +114,8 @@ class BlockList(QWidget):
 
     def _calibrate_block(self) -> None:
         assert self._state.document.project
-        dialog = BlockDialog(self, self._state.document.project, self._unused("block"))
-        dialog.accepted.connect(
-            lambda: self._state.start("Calibrating a block", "calibrate_block", dialog.name.text(), dialog.photos())
-        )
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        start = partial(self._state.start, "Calibrating a block", "calibrate_block")
+        BlockDialog(self, self._state.document.project, self._unused("block"), start).open()
 
     def _import_block(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Choose a COLMAP model or data set"):

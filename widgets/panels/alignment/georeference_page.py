@@ -19,8 +19,8 @@ from scenewright.core.stages.georeference import marks_of, placed_points
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import STRETCH, column, label, row, tool_button
 from scenewright.widgets.common.measure import MeasureTool
+from scenewright.widgets.panels.alignment.dialogs import PointDialog, ScaleBarDialog
 from scenewright.widgets.panels.alignment.overlay import vector_marks
-from scenewright.widgets.panels.alignment.point_dialogs import PointDialog, ScaleBarDialog
 from scenewright.widgets.panels.alignment.state import AlignmentState
 from scenewright.widgets.panels.alignment.table import Column, Table
 from scenewright.widgets.state.overlays import Marks
@@ -29,6 +29,7 @@ _LAYER = "georeference"
 _KINDS = ["Tie", "Control", "Check", "GPS"]
 _KINDS += [f"{kind} outlier" for kind in _KINDS]
 _NONE = "Not georeferenced. Import control points, or mark points and give a scale bar, then accept."
+_BY_GPS = "Not georeferenced yet. {:,} photos have GPS, which Accept will try."
 
 
 class GeoreferencePage(QWidget):
@@ -95,7 +96,8 @@ class GeoreferencePage(QWidget):
         waiting = [
             f"Scale bar {name}: {bar.length_m:g} m, not yet applied" for name, bar in bars if name not in applied
         ]
-        self.summary.setText("\n".join([str(place or _NONE), *waiting]))
+        fixes = sum(bool(photo.gps) for photo in alignment.project.photos) if alignment.settings.gps else 0
+        self.summary.setText("\n".join([str(place or (_BY_GPS.format(fixes) if fixes > 2 else _NONE)), *waiting]))
         of_points = {each.name: each for each in (*place.control, *place.check)} if place else {}
         of_photos = {each.name: each for each in place.gps} if place else {}
         self._fill_table(alignment, marks, of_points, of_photos)
@@ -176,23 +178,11 @@ class GeoreferencePage(QWidget):
 
     def _edit_point(self, name: str) -> None:
         if alignment := self._state.alignment:
-            surveyed, taken = alignment.decisions.of(topics.SURVEYED).get(name), alignment.point_names()
-            free = next(each for each in (f"point {n + 1}" for n in range(len(taken) + 1)) if each not in taken)
-            dialog = PointDialog(self, name or free, surveyed, alignment.settings.crs)
-            dialog.name.setReadOnly(bool(name))
-            dialog.accepted.connect(
-                lambda: self._state.edit(lambda it: it.set_point(dialog.name.text(), dialog.surveyed()))
-            )
-            dialog.open()
+            PointDialog(self, alignment, name).open()
 
     def _add_bar(self) -> None:
-        dialog = ScaleBarDialog(self, self._names[: self._point_count])
-
-        def save(alignment: Alignment) -> None:
-            alignment.set_scale_bar(dialog.ends[0].currentText(), dialog.ends[1].currentText(), dialog.length.value())
-
-        dialog.accepted.connect(lambda: self._state.edit(save))
-        dialog.open()
+        if alignment := self._state.alignment:
+            ScaleBarDialog(self, alignment).open()
 
     def _mark(self) -> None:
         from scenewright.widgets.panels.alignment.marking import MarkingDialog  # loads pyproj

@@ -2,18 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
-from scenewright.core.arrays import Array
 from scenewright.core.progress import Notice, Reporter
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import column, label, row
+from scenewright.widgets.common.picture_view import PictureView
 from scenewright.widgets.common.pictures import to_qimage
-from scenewright.widgets.common.theme import colour
-from scenewright.widgets.common.zooming import Framing, ZoomingWidget
 from scenewright.widgets.state.session import Session
 
 if TYPE_CHECKING:
@@ -29,7 +26,7 @@ class LidarPage(QWidget):
         self._overlay: LidarOverlay | None = None
         self._names: list[str] = []
         self._made_from: object = None
-        self.camera, self.frame, self.canvas = QComboBox(), QSlider(Qt.Orientation.Horizontal), _Canvas()
+        self.camera, self.frame, self.canvas = QComboBox(), QSlider(Qt.Orientation.Horizontal), PictureView()
         self.place = label()
         self.camera.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.frame.setToolTip("Keyframe (arrow keys)")
@@ -55,7 +52,7 @@ class LidarPage(QWidget):
             return
         self._made_from, self._overlay = (project.path, project.training_inputs()), None
         self._painter.cancel()
-        self.canvas.show_picture(QImage())
+        self.canvas.show_words("Reading the sweeps…")
         reporter = Reporter(lambda event: self._session.noticed.emit(event.text) if isinstance(event, Notice) else None)
 
         def opened() -> "LidarOverlay":
@@ -90,40 +87,3 @@ class LidarPage(QWidget):
         self.frame.blockSignals(False)
         self.place.setText(f"{self.frame.value() + 1:,} of {len(self._names):,}")
         self._painter.request(lambda: to_qimage(overlay.picture(name)), self.canvas.show_picture)
-
-
-class _Canvas(ZoomingWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.picture, self._framing = QImage(), Framing()
-
-    def show_picture(self, picture: QImage) -> None:
-        self.picture, size = picture, (max(picture.width(), 1), max(picture.height(), 1))
-        if size != self._framing.size:
-            self._framing.size = size
-            self._framing.reset()
-        self.update()
-
-    def move_view(self, anchor: Array, shift: Array, factor: float) -> None:
-        self._framing.move(anchor, shift, factor)
-        self.update()
-
-    def fit(self) -> None:
-        self._framing.reset()
-        self.update()
-
-    def hover(self, at: Array) -> None:
-        pass
-
-    def click(self, at: Array, event: QMouseEvent) -> None:
-        pass
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        self._framing.box = QRectF(self.rect())
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), colour("base"))
-            if self.picture.isNull():
-                painter.setPen(colour("muted"))
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Reading the sweeps…")
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(self._framing.rect_on_screen(np.array([0, 0, *self._framing.size])), self.picture)

@@ -1,8 +1,8 @@
 """Marking a point in photos."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 
 from scenewright.core.alignment.crs import converted
@@ -15,79 +15,48 @@ from scenewright.core.stages.alignment import Alignment
 from scenewright.core.stages.georeference import marks_of
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import button, column, label, row
+from scenewright.widgets.common.picture_view import PictureView
 from scenewright.widgets.common.pictures import read_qimage
-from scenewright.widgets.common.theme import colour
+from scenewright.widgets.common.zooming import points_of
 from scenewright.widgets.panels.alignment.state import AlignmentState
 
-_LONGEST_PX, _CLICK_PX = 8192, 4
+_LONGEST_PX = 8192
+_CROSS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])[:, None] * [[4], [13]]
 _HELP = "Click the point in two photos or more. Scroll to zoom, drag to pan. A ring shows where it is expected."
 
 
-class Canvas(QWidget):
+class Canvas(PictureView):
     """Places are in the photo's full-size pixels."""
 
-    clicked = Signal(QPointF)
+    clicked = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self.image, self._size = QImage(), QPointF(1, 1)
-        self.mark: QPointF | None = None
-        self.expected: QPointF | None = None
-        self._middle, self._zoom = QPointF(), 1.0
-        self._pressed = self._last = QPointF()
+        self.mark: Array | None = None
+        self.expected: Array | None = None
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMinimumSize(480, 360)
 
     def show_photo(self, image: QImage, photo: Photo) -> None:
-        self.image, self._size = image, QPointF(photo.width, photo.height)
-        self._middle = (self._zoom > 1 and (self.mark or self.expected)) or self._size / 2
-        self.update()
+        self.show_picture(image, (photo.width, photo.height))
+        if self.framing.zoom > 1 and (spot := self.expected if self.mark is None else self.mark) is not None:
+            self.framing.centre = spot
 
-    @property
-    def _scale(self) -> float:
-        return self._zoom * min(self.width() / self._size.x(), self.height() / self._size.y())
-
-    def on_screen(self, place: QPointF) -> QPointF:
-        return (place - self._middle) * self._scale + QRectF(self.rect()).center()
-
-    def _in_photo(self, point: QPointF) -> QPointF:
-        return (point - QRectF(self.rect()).center()) / self._scale + self._middle
+    def click(self, at: Array, event: QMouseEvent) -> None:
+        place = self.framing.to_picture(at)
+        if not self.picture.isNull() and (place >= 0).all() and (place <= self.framing.size).all():
+            self.clicked.emit(tuple(place.tolist()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        painter = QPainter(self)
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        painter.fillRect(self.rect(), colour("base"))
-        if self.image.isNull():
-            return
-        painter.drawImage(QRectF(self.on_screen(QPointF()), self.on_screen(self._size)), self.image)
-        for pen in QPen(Qt.GlobalColor.black, 4), QPen(Qt.GlobalColor.yellow, 2):
-            painter.setPen(pen)
-            if self.expected:
-                painter.drawEllipse(self.on_screen(self.expected), 18, 18)
-            for arm in (QPointF(x, y) for x, y in [(1, 0), (-1, 0), (0, 1), (0, -1)] if self.mark):
-                at = self.on_screen(self.mark or QPointF())
-                painter.drawLine(at + arm * 4, at + arm * 13)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        before = self._in_photo(event.position())
-        self._zoom = float(np.clip(self._zoom * 1.3 ** (event.angleDelta().y() / 120), 1, 100))
-        self._middle += before - self._in_photo(event.position())
-        self.update()
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed = self._last = event.position()
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._middle, self._last = self._middle - (event.position() - self._last) / self._scale, event.position()
-        self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        place, still = (
-            self._in_photo(event.position()),
-            (event.position() - self._pressed).manhattanLength() <= _CLICK_PX,
-        )
-        if still and not self.image.isNull() and QRectF(QPointF(), self._size).contains(place):
-            self.clicked.emit(place)
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for pen in () if self.picture.isNull() else (QPen(Qt.GlobalColor.black, 4), QPen(Qt.GlobalColor.yellow, 2)):
+                painter.setPen(pen)
+                if self.expected is not None:
+                    painter.drawEllipse(points_of(self.framing.to_screen(self.expected))[0], 18, 18)
+                if self.mark is not None:
+                    painter.drawLines(points_of(self.framing.to_screen(self.mark) + _CROSS))
 
 
 class MarkingDialog(QDialog):
@@ -102,7 +71,7 @@ class MarkingDialog(QDialog):
         self._order: list[int] = []
         self._loader.failed.connect(self.status.setText)
         self.photos.currentRowChanged.connect(self._load)
-        self.canvas.clicked.connect(lambda place: self._mark((place.x(), place.y())))
+        self.canvas.clicked.connect(self._mark)
         buttons = row(self.status, button("Remove mark", lambda: self._mark(None)), button("Done", self.accept))
         buttons.setStretchFactor(self.status, 1)
         layout = column(label(_HELP, "muted"), row(self.photos, self.canvas), buttons, margin=12)
@@ -150,14 +119,14 @@ class MarkingDialog(QDialog):
         return self._photos[self._order[self.photos.currentRow()]]
 
     def _place_marks(self) -> None:
-        mark, expected = self._marks.get(self._photo().name), self._expected.get(self._photo().name)
-        self.canvas.mark = QPointF(*mark) if mark else None
-        self.canvas.expected = None if expected is None else QPointF(*expected)
+        mark, self.canvas.expected = self._marks.get(self._photo().name), self._expected.get(self._photo().name)
+        self.canvas.mark = np.array(mark) if mark else None
         self.canvas.update()
 
     def _load(self) -> None:
         if project := self._state.document.project:
-            photo, self.canvas.image = self._photo(), QImage()
+            photo = self._photo()
+            self.canvas.show_words("")
             self._place_marks()
             self._loader.request(
                 lambda: read_qimage(project.path_of(photo), photo, _LONGEST_PX),

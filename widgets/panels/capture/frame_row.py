@@ -10,8 +10,8 @@ from scenewright.core.dynamic.clips import Clip
 from scenewright.core.project.project import Project
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import column, label
+from scenewright.widgets.common.picture_view import PictureView
 from scenewright.widgets.common.pictures import read_qimage
-from scenewright.widgets.panels.capture.canvases import Loupe
 
 _PICTURE_PX = 1280
 _CAPTION_PX = 24
@@ -20,7 +20,7 @@ _CAPTION_PX = 24
 class FrameRow(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.tiles: list[tuple[QWidget, Loupe, QLabel]] = []
+        self.tiles: list[tuple[QWidget, PictureView, QLabel]] = []
         self._grid, self._reader, self._aspect = QGridLayout(self), Background(self, every_result=True), 1.0
         self._grid.setContentsMargins(8, 8, 8, 0)
         self._reader.failed.connect(self._show_words)
@@ -57,7 +57,7 @@ class FrameRow(QWidget):
         for tile, _, _ in self.tiles:
             self._grid.removeWidget(tile)
             tile.deleteLater()
-        self.tiles = [(QWidget(), Loupe(), label(role="muted")) for _ in clips]
+        self.tiles = [(QWidget(), PictureView(), label(role="muted")) for _ in clips]
         for tile, loupe, caption in self.tiles:
             loupe.setToolTip("Scroll to zoom in")
             caption.setMinimumWidth(1)

@@ -37,9 +37,8 @@ class Lanes(QWidget):
         self.setLayout(column(self._plot))
 
     def show_clips(self, clips: Sequence[Clip], traces: Mapping[str, Array], chosen: int) -> None:
-        others = [clip.key for clip in clips] != [clip.key for clip in self._shown[0]] or traces.keys() != self._shown[
-            1
-        ].keys()
+        shown, traced, _ = self._shown
+        others = [clip.key for clip in clips] != [clip.key for clip in shown] or traces.keys() != traced.keys()
         self._shown = clips, traces, chosen
         self._draw()
         if others and clips:
@@ -62,19 +61,19 @@ class Lanes(QWidget):
             axis.setTextPen(colour("muted"))
         plot.getAxis("bottom").setLabel("seconds")
         plot.getAxis("left").setTicks([[(-lane, clip.name[-_NAME_LETTERS:]) for lane, clip in enumerate(clips)]])
-        for lane, clip in enumerate(clips):
-            ink, base = QColor(CATEGORY_COLOURS[lane % len(CATEGORY_COLOURS)]), -lane - _HEIGHT / 2
-            pen = pyqtgraph.mkPen(colour("text"), width=2) if lane == chosen else pyqtgraph.mkPen(ink)
-            wash, fill = (QColor(ink.red(), ink.green(), ink.blue(), alpha) for alpha in (40, 170))
-            start_s, end_s = clip.times_s[[0, -1]]
-            plot.addItem(
-                pyqtgraph.BarGraphItem(x0=[start_s], x1=[end_s], y0=[base], height=_HEIGHT, pen=pen, brush=wash)
-            )
-            times_s, strength = traces.get(clip.key, np.zeros((0, 2))).T
-            curve = plot.plot(
-                times_s + clip.offset_s, base + 0.95 * _HEIGHT * strength, pen=ink, fillLevel=base, brush=fill
-            )
-            curve.setDownsampling(auto=True, method="peak")
+        inks = [QColor(CATEGORY_COLOURS[lane % len(CATEGORY_COLOURS)]) for lane in range(len(clips))]
+        bases, spans_s = -np.arange(len(clips)) - _HEIGHT / 2, np.array([clip.times_s[[0, -1]] for clip in clips])
+        if clips:
+            pens = [pyqtgraph.mkPen(ink) for ink in inks]
+            pens[chosen] = pyqtgraph.mkPen(colour("text"), width=2)
+            looks = {"height": _HEIGHT, "pens": pens, "brushes": [_faded(ink, 40) for ink in inks]}
+            plot.addItem(pyqtgraph.BarGraphItem(x0=spans_s[:, 0], x1=spans_s[:, 1], y0=bases, **looks))
+        for clip, ink, base in zip(clips, inks, bases.tolist(), strict=True):
+            if clip.key in traces:
+                times_s, strength = traces[clip.key].T
+                heights = base + 0.95 * _HEIGHT * strength
+                curve = plot.plot(times_s + clip.offset_s, heights, pen=ink, fillLevel=base, brush=_faded(ink, 170))
+                curve.setDownsampling(auto=True, method="peak")
         self._playhead.setPen(pyqtgraph.mkPen(colour("accent"), width=2))
         self._playhead.setHoverPen(pyqtgraph.mkPen(colour("accent"), width=4))
         self._playhead.setZValue(1)
@@ -85,3 +84,7 @@ class Lanes(QWidget):
         self.time_chosen.emit(at.x())
         if 0 <= (lane := round(-at.y())) < len(self._shown[0]):
             self.clip_chosen.emit(lane)
+
+
+def _faded(ink: QColor, alpha: int) -> QColor:
+    return QColor(ink.red(), ink.green(), ink.blue(), alpha)

@@ -23,10 +23,11 @@ from scenewright.core.stages.sync import keeps_its_own_clock
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row
 from scenewright.widgets.common.filmstrip import Filmstrip, Strip, Tags
+from scenewright.widgets.common.picture_view import PictureView
 from scenewright.widgets.common.pictures import Thumbnails, read_qimage
 from scenewright.widgets.common.theme import THEMES
-from scenewright.widgets.panels.capture.canvases import Loupe, Plan, PlannedTrack
 from scenewright.widgets.panels.capture.forms import CutForm, LabelForm
+from scenewright.widgets.panels.capture.plan import Plan, PlannedTrack
 from scenewright.widgets.panels.capture.quality_strip import QualityStrip
 from scenewright.widgets.panels.capture.series import Measurer
 from scenewright.widgets.state.session import Session
@@ -59,7 +60,8 @@ class CapturePanel(QWidget):
         self._session, self._document = session, session.document
         self._loader, self._reader, self._importer = Background(self), Background(self), Background(self)
         self._thumbnails, self._measurer = Thumbnails(self), Measurer(self)
-        self.filmstrip, self.strip, self.loupe, self.plan = Filmstrip(self._thumbnail), QualityStrip(), Loupe(), Plan()
+        self.filmstrip, self.strip = Filmstrip(self._thumbnail), QualityStrip()
+        self.loupe, self.plan = PictureView(), Plan()
         self.label_form, self.cut_form, self.caption = LabelForm(), CutForm(), label(role="muted")
         self.exclude_button = button("Exclude", partial(self._exclude, True), "eye-off-outline")
         self.include_button = button("Include", partial(self._exclude, False), "eye-outline")
@@ -77,6 +79,7 @@ class CapturePanel(QWidget):
     def _lay_out(self) -> None:
         self.exclude_button.setToolTip("Leave the selected frames out of calibration and training (X)")
         self.include_button.setToolTip("Take the selected frames back, or the dropped frame chosen in the strip (I)")
+        self.loupe.setToolTip("Scroll to zoom in and judge the sharpness")
         self.caption.setMinimumWidth(1)
         pictures = QSplitter(childrenCollapsible=False)
         pictures.addWidget(self.loupe)

@@ -41,9 +41,8 @@ class _Loaded:
 
 
 def _load(shared: Project) -> _Loaded:
-    project = Project(
-        shared.path, shared.manifest
-    )  # with decisions of its own, which the window cannot change meanwhile
+    # With decisions of its own, which the window cannot change meanwhile.
+    project = Project(shared.path, shared.manifest)
     is_calibrated = project.calibration_status() is Status.CURRENT and (
         is_event(project) or not project.solved.receipt()
     )
@@ -138,6 +137,8 @@ class SyncPage(QWidget):
             self._loader.request(partial(_load, self._document.project), self._take)
 
     def _take(self, loaded: _Loaded) -> None:
+        if not self.isVisible():
+            return
         is_new, chosen = not self.loaded or self.loaded.project.path != loaded.project.path, self._chosen
         self.loaded = loaded if loaded.clips else None
         self.table.clear()
@@ -195,9 +196,8 @@ class SyncPage(QWidget):
             return
         words, clips = "Reset the offset of" if offset_s is None else "Set the offset of", self.loaded.clips
         if self._edit(words, lambda clip: sync.offset_changes({clip: offset_s})) and offset_s is not None:
-            clips[self._chosen] = replace(
-                clips[self._chosen], offset_s=offset_s
-            )  # the next key may come before the reload
+            # The next key may come before the reload.
+            clips[self._chosen] = replace(clips[self._chosen], offset_s=offset_s)
 
     def _edit(self, words: str, changes_for: Callable[[Clip], Changes]) -> bool:
         if not self.loaded:

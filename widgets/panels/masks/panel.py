@@ -83,7 +83,7 @@ class MasksPanel(QWidget):
         photo = project.photos_by_name.get(self._selection.photo or "", photos[0])
         if self.strip.current is None or photos[self.strip.current] != photo:
             self.strip.blockSignals(True)
-            self.strip.select(photos.index(photo))
+            self.strip.select(Labels(project).index_of[photo.id])
             self.strip.blockSignals(False)
         reviewing = self.tabs.currentWidget() is self.privacy
         self.canvas.kind, self.canvas.tool = self.masks.kind, Tool.BOXES if reviewing else self.masks.tool

@@ -1,9 +1,9 @@
 """The controls for blurring, and for its review."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from scenewright.core.project.privacy import Privacy, switching
+from scenewright.core.project.privacy import DEFAULT_DETECTOR, Privacy, switching
 from scenewright.core.scene.masks import Box, Private, Region
 from scenewright.core.scene.photo import Photo
 from scenewright.core.stages.deferred import deferred
@@ -23,6 +23,8 @@ class PrivacyTools(QWidget):
         self.start = button("Blur faces and plates", self._start, "blur", primary=True)
         self.stop = button("Stop blurring", lambda: self._document.edit("Stop blurring", switching(())))
         self.state, self._warning = label(wrap=True), label(role="warning", wrap=True)
+        self.detectors = QLineEdit(placeholderText=DEFAULT_DETECTOR)
+        self.detectors.setToolTip("The detector: a hub name or a folder. Put commas between several.")
         self.original = QCheckBox("Show the original (O)")
         self.original.setShortcut("O")
         self.follow = button("Follow the last box drawn", self._follow, "transfer")
@@ -32,8 +34,8 @@ class PrivacyTools(QWidget):
         advice = "Drag to blur something that was missed. Click a box to clear it, or to blur it again."
         self.setLayout(
             column(
-                *(self.state, self._warning, self.start, label("Review", "heading"), label(advice, "muted", True)),
-                *(self.original, self.follow, self.approve, STRETCH, self.stop),
+                *(self.state, self._warning, self.detectors, self.start, label("Review", "heading")),
+                *(label(advice, "muted", True), self.original, self.follow, self.approve, STRETCH, self.stop),
                 margin=10,
             )
         )
@@ -54,13 +56,15 @@ class PrivacyTools(QWidget):
         self.start.setText("Search the rest" if is_on else "Blur faces and plates")
         self.start.setVisible(not is_on or waiting > 0)
         self.start.setEnabled(idle)
+        self.detectors.setVisible(not is_on or waiting == len(photos))
         self.stop.setVisible(is_on)
         self.stop.setEnabled(idle)
         self.follow.setEnabled(idle and any(region.what is Private.DRAWN for region in privacy.regions(photo)))
         self.approve.setEnabled(not privacy.is_waiting(photo))
 
     def _start(self) -> None:
-        self._session.jobs.start("Finding faces and plates", deferred("privacy:blur", self._document.path))
+        named = list(filter(None, map(str.strip, self.detectors.text().split(","))))
+        self._session.jobs.start("Finding faces and plates", deferred("privacy:blur", self._document.path, named))
 
     def _draw(self, box: Box) -> None:
         if self._shown:

@@ -1,52 +1,24 @@
 """The forms that import intrinsics and define or import a rig. One that is refused stays open, and says why."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
-    QDialogButtonBox,
     QDoubleSpinBox,
-    QFormLayout,
     QLineEdit,
     QListWidget,
     QWidget,
 )
 
-from scenewright.core.errors import InputError, describe
 from scenewright.core.formats.intrinsics import read_intrinsics
 from scenewright.core.formats.rig_files import read_rigs
 from scenewright.core.stages.rigs import Rigs
-from scenewright.widgets.common.controls import column, label
+from scenewright.widgets.common.controls import label
+from scenewright.widgets.common.form_dialog import FormDialog
 
 _LOCK = "Lock the intrinsics, so that calibration keeps them exactly"
-
-
-class _Form(QDialog):
-    def __init__(self, parent: QWidget, title: str, hint: str, apply: Callable[[], None]) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setMinimumWidth(520)
-        self._apply, self.form, self.problem = apply, QFormLayout(), label("", "bad", wrap=True)
-        self.problem.hide()
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        self.buttons.accepted.connect(self._try)
-        self.buttons.rejected.connect(self.reject)
-        self.setLayout(column(label(hint, "muted", wrap=True), self.form, self.problem, self.buttons, margin=12))
-        self.finished.connect(self.deleteLater)
-
-    def _try(self) -> None:
-        try:
-            self._apply()
-        except (InputError, OSError) as error:
-            self.problem.setText(describe(error))
-            self.problem.show()
-            self.adjustSize()
-        else:
-            self.accept()
 
 
 def _folders(rigs: Rigs) -> list[str]:
@@ -65,7 +37,7 @@ def _choice(items: list[str], text: str, placeholder: str = "") -> QComboBox:
     return box
 
 
-class IntrinsicsDialog(_Form):
+class IntrinsicsDialog(FormDialog):
     def __init__(self, parent: QWidget, rigs: Rigs, path: Path) -> None:
         cameras = list(read_intrinsics(path, fisheye=False))
         super().__init__(parent, "Import intrinsics", f"Which photos does {path.name} describe?", self._import)
@@ -79,8 +51,7 @@ class IntrinsicsDialog(_Form):
         for text, fisheye in ("As the file says", None), ("Pinhole", False), ("Fisheye", True):
             self.model.addItem(text, fisheye)
         rows = {"Camera": self.camera, "Photos": self.photos, "Device": self.device, "Lens": self.model, "": self.lock}
-        for text, field in rows.items():
-            self.form.addRow(text, field)
+        self.add_rows(rows)
         self.form.setRowVisible(self.camera, len(cameras) > 1)
 
     def _import(self) -> None:
@@ -94,7 +65,7 @@ class IntrinsicsDialog(_Form):
         )
 
 
-class ImportRigDialog(_Form):
+class ImportRigDialog(FormDialog):
     def __init__(self, parent: QWidget, rigs: Rigs, path: Path) -> None:
         filed = [sensor for rig in read_rigs(path) for sensor in rig]
         super().__init__(parent, "Import a rig", f"Which folder holds each camera of {path.name}?", self._import)
@@ -110,7 +81,7 @@ class ImportRigDialog(_Form):
         self._rigs.import_rig(self._path, folders, lock=self.lock.isChecked())
 
 
-class DefineRigDialog(_Form):
+class DefineRigDialog(FormDialog):
     def __init__(self, parent: QWidget, rigs: Rigs) -> None:
         hint = "Choose each camera’s folder. Photos with equal names in them are taken to be from one instant."
         super().__init__(parent, "Define a rig", hint, self._define)
@@ -125,9 +96,7 @@ class DefineRigDialog(_Form):
         self.baseline = QDoubleSpinBox(decimals=4, maximum=10_000, singleStep=0.01, suffix=" m")
         self.baseline.setSpecialValueText("Not measured")
         self.baseline.setToolTip("The distance between the first two cameras. It puts the model in metres.")
-        rows = {"Name": self.name, "Cameras": self.folders, "": self.prefixes, "Baseline": self.baseline}
-        for text, field in rows.items():
-            self.form.addRow(text, field)
+        self.add_rows({"Name": self.name, "Cameras": self.folders, "": self.prefixes, "Baseline": self.baseline})
 
     def _define(self) -> None:
         chosen = [item.text() for item in sorted(self.folders.selectedItems(), key=self.folders.row)]

@@ -58,7 +58,7 @@ class RigPanel(QWidget):
         self.empty, self.problem = label(_EMPTY, "muted", wrap=True), label("", "bad", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.status = label("", "muted", wrap=True)
-        self.calibrate = button("Calibrate", self._calibrate, "camera-outline", primary=True)
+        self.calibrate = button("Calibrate", self._calibrate, "camera-outline")
         footer = row(self.status, self.calibrate)
         footer.setStretchFactor(self.status, 1)
         layout = column(
@@ -144,7 +144,9 @@ class RigPanel(QWidget):
         self.locked.setEnabled(idle and own and locked is not None)
         self.remove.setEnabled(idle and own)
         self.calibrate.setEnabled(idle and not self._listing.problem)
-        self.status.setText(_STATES.get(project.unaligned_status(), "") if project and self.isVisible() else "")
+        status = project.unaligned_status() if project and self.isVisible() else None
+        self.status.setText(_STATES.get(status, "") if status else "")
+        self.calibrate.setText("Calibrate again" if status is Status.CURRENT else "Calibrate")
 
     def _select_photo(self, name: str | None) -> None:
         if name:

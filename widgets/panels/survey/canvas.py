@@ -1,15 +1,14 @@
 """The map, north up, with the flight path and whatever is being measured."""
 
-import math
-
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 
 from scenewright.core.arrays import Array
+from scenewright.widgets.common.picture_view import FramedWidget
 from scenewright.widgets.common.pictures import to_qimage
 from scenewright.widgets.common.theme import colour
-from scenewright.widgets.common.zooming import Framing, ZoomingWidget, nearest, points_of
+from scenewright.widgets.common.zooming import nearest, points_of
 from scenewright.widgets.panels.survey.layers import GAP_COLOUR, RAMP, Shown
 
 _PATH, _OUTLINE, _RULER = QColor("#ffffff"), QColor(0, 0, 0, 170), QColor("#f0e442")
@@ -17,14 +16,14 @@ _LEGEND_PX = 28
 _EMPTY = "No map yet.\nSurvey this project’s photos, or watch a folder while a drone fills it."
 
 
-class MapCanvas(ZoomingWidget):
+class MapCanvas(FramedWidget):
     frame_clicked = Signal(str)
     place_clicked = Signal(object)
     """x and y in the survey's local frame, while `measuring`."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.shown, self._framing, self._corner = Shown(), Framing(), np.zeros(2)
+        self.shown, self._corner = Shown(), np.zeros(2)
         self.show_heights, self.show_gaps, self.show_path = False, True, True
         self.measuring = self.closed = False
         self.ruler: list[Array] = []
@@ -38,39 +37,31 @@ class MapCanvas(ZoomingWidget):
         self._places = np.array([frame.place for frame in self._frames]).reshape(-1, 3)[:, :2]
         extent = np.concatenate([self._places, *(layer.corners for layer in shown.layers.values())])
         if len(extent):
-            margin, middle = 0.04 * np.ptp(extent, axis=0).max() + 1, self._to_map(self._framing.centre)
+            margin, middle = 0.04 * np.ptp(extent, axis=0).max() + 1, self._to_map(self.framing.centre)
             self._corner = np.array([extent[:, 0].min() - margin, extent[:, 1].max() + margin])
-            self._framing.size = tuple(np.ptp(extent, axis=0) + 2 * margin)
-            self._framing.centre = (middle - self._corner) * (1, -1)
-            if self._framing.zoom == 1 or not shown.layers:
-                self._framing.reset()
+            self.framing.size = tuple(np.ptp(extent, axis=0) + 2 * margin)
+            self.framing.centre = (middle - self._corner) * (1, -1)
+            if self.framing.zoom == 1 or not shown.layers:
+                self.framing.reset()
         self.update()
 
     def to_screen(self, places: Array) -> Array:
-        return self._framing.to_screen((places - self._corner) * (1, -1))
+        return self.framing.to_screen((places - self._corner) * (1, -1))
 
     def _to_map(self, in_picture: Array) -> Array:
         return np.asarray(self._corner + in_picture * (1, -1))
-
-    def move_view(self, anchor: Array, shift: Array, factor: float) -> None:
-        self._framing.move(anchor, shift, factor)
-        self.update()
-
-    def fit(self) -> None:
-        self._framing.reset()
-        self.update()
 
     def hover(self, at: Array) -> None:
         self.setCursor(Qt.CursorShape.CrossCursor if self.measuring else Qt.CursorShape.ArrowCursor)
 
     def click(self, at: Array, event: QMouseEvent) -> None:
         if self.measuring:
-            self.place_clicked.emit(self._to_map(self._framing.to_picture(at)))
+            self.place_clicked.emit(self._to_map(self.framing.to_picture(at)))
         elif self.show_path and (hit := nearest(self.to_screen(self._places), at, 12)) is not None:
             self.frame_clicked.emit(self._frames[hit].name)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._framing.box = QRectF(0, 0, self.width(), self.height() - _LEGEND_PX)
+        self.framing.box = QRectF(0, 0, self.width(), self.height() - _LEGEND_PX)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -113,10 +104,8 @@ class MapCanvas(ZoomingWidget):
     def _paint_legend(self, painter: QPainter) -> None:
         unit, bottom, metrics = self.shown.record.unit, self.height() - _LEGEND_PX // 2, self.fontMetrics()
         painter.fillRect(0, self.height() - _LEGEND_PX, self.width(), _LEGEND_PX, colour("window"))
-        roughly = 110 / self._framing.scale
-        power = 10 ** math.floor(math.log10(roughly))
-        length = max(step * power for step in (1, 2, 5) if step * power <= roughly)
-        x = 12 + length * self._framing.scale
+        length = self.scale_bar_length()
+        x = 12 + length * self.framing.scale
         painter.setPen(QPen(colour("text"), 2))
         painter.drawLine(QLineF(12, bottom, x, bottom))
 

@@ -67,9 +67,10 @@ def _line(surface: Path, places: Array, unit: str) -> str:
     height = "No height: this is a gap" if line.heights[-1] is None else f"Height {line.heights[-1]:,.2f} {unit}"
     if len(places) == 1:
         return f"{height}, at {places[0, 0]:,.2f} east, {places[0, 1]:,.2f} north"
-    slope = (
-        "" if line.length is None else f", {line.length:,.2f} {unit} with the slope, rising {line.rise:+,.2f} {unit}"
-    )
+    slope = ""
+    if line.length is not None and line.rise is not None:
+        change = f"{'falling' if line.rise < 0 else 'rising'} {abs(line.rise):,.2f} {unit}"
+        slope = f", {line.length:,.2f} {unit} with the slope, {change}"
     return f"{line.level_length:,.2f} {unit} on the level{slope}. {height}"
 
 

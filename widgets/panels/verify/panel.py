@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QHeaderView, QScrollArea, QSplitter, QTreeWidgetItem, QWidget
 
 from scenewright.core.stages.deferred import deferred
@@ -20,8 +20,9 @@ _LOOKS = {
     Result.FAIL: ("close-circle", "bad", "Fail"),
     Result.WARN: ("alert", "warning", "Warn"),
     Result.PASS: ("check-circle-outline", "good", "Pass"),
-    Result.SKIPPED: ("minus-circle-outline", "muted", "–"),
+    Result.SKIPPED: ("minus-circle-outline", "muted", "Not run"),
 }
+_SIDE_BY_SIDE_PX = 860  # in less, the plots would be too small beside the checks
 _KEY = Qt.ItemDataRole.UserRole
 
 
@@ -52,7 +53,7 @@ class VerifyPanel(QWidget):
         self._body, self._empty = QSplitter(childrenCollapsible=False), label(role="muted", wrap=True)
         self._body.addWidget(self.checks)
         self._body.addWidget(self._scroll)
-        self._body.setStretchFactor(1, 1)
+        self._body.setSizes([3500, 6500])
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         heading = row(self._icon, self.verdict, STRETCH, self.compare_button, self.save_button, self.verify_button)
         layout = column(column(heading, self._facts, margin=12), self._body, self._empty)
@@ -84,6 +85,12 @@ class VerifyPanel(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
         self._colour_cameras()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wanted = Qt.Orientation.Horizontal if self.width() >= _SIDE_BY_SIDE_PX else Qt.Orientation.Vertical
+        if wanted != self._body.orientation():
+            self._body.setOrientation(wanted)
+            self._body.setSizes([3500, 6500])
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._session.overlays.colour_cameras({})
@@ -128,7 +135,7 @@ class VerifyPanel(QWidget):
         if self._jobs.running:
             return f"{self._jobs.title}…"
         if not self._document.calibration:
-            return "There are no cameras to check yet. Calibrate them in the Scene workspace."
+            return "There are no cameras to check yet. Press Calibrate, under Rigs and lenses."
         return "Press Verify to check the cameras for folds, wrong lenses, swapped photos and slipped rigs."
 
     def _show_verdict(self, report: Report | None) -> None:

@@ -1,71 +1,19 @@
-"""The current photo, and the plan of GPS tracks. Both pan and zoom."""
+"""The plan of GPS tracks."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 
 from scenewright.core.arrays import Array
+from scenewright.widgets.common.picture_view import FramedWidget
 from scenewright.widgets.common.theme import CATEGORY_COLOURS, colour
-from scenewright.widgets.common.zooming import Framing, ZoomingWidget, nearest, points_of, thinned
+from scenewright.widgets.common.zooming import nearest, points_of, thinned
 
 _METRES_PER_DEGREE = 111_195
 _MIN_SPAN_M, _MOST_DRAWN = 20, 1500
-
-
-class _Canvas(ZoomingWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.framing = Framing()
-
-    def move_view(self, anchor: Array, shift: Array, factor: float) -> None:
-        self.framing.move(anchor, shift, factor)
-        self.update()
-
-    def fit(self) -> None:
-        self.framing.reset()
-        self.update()
-
-    def hover(self, at: Array) -> None:
-        pass
-
-    def click(self, at: Array, event: QMouseEvent) -> None:
-        pass
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.framing.box = QRectF(self.rect())
-
-    def _set_size(self, size: tuple[float, float]) -> None:
-        """The zoom stays while the size does, so that one spot can be compared from frame to frame."""
-        if size != self.framing.size:
-            self.framing.size = size
-            self.framing.reset()
-        self.update()
-
-
-class Loupe(_Canvas):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setToolTip("Scroll to zoom in and judge the sharpness")
-        self.show_words("")
-
-    def show_words(self, words: str) -> None:
-        self.picture, self._words = QImage(), words
-        self.update()
-
-    def show_picture(self, picture: QImage) -> None:
-        self.picture, self._words = picture, ""
-        self._set_size((picture.width(), picture.height()))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.fillRect(self.rect(), colour("base"))
-            painter.drawImage(self.framing.rect_on_screen(np.array([0, 0, *self.framing.size])), self.picture)
-            painter.setPen(colour("muted"))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self._words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +24,7 @@ class PlannedTrack:
     """One for each position, or none for telemetry without a video."""
 
 
-class Plan(_Canvas):
+class Plan(FramedWidget):
     """North is up. Each track is named at its start, which is a square."""
 
     photo_wanted = Signal(int)
@@ -101,7 +49,7 @@ class Plan(_Canvas):
         self._tracks = [(track, at + (size - low - high) / 2) for track, at in zip(tracks, metres, strict=True)]
         self._photos = np.concatenate([track.photos for track in tracks])
         self._places = np.concatenate([places[: len(track.photos)] for track, places in self._tracks])
-        self._set_size(tuple(size.tolist()))
+        self.set_size(tuple(size.tolist()))
 
     def show_current(self, photo: int | None) -> None:
         self._current = photo
@@ -139,9 +87,7 @@ class Plan(_Canvas):
         painter.drawText(points[0] + QPointF(10 if fits else -10 - width, -8), name)
 
     def _paint_scale(self, painter: QPainter) -> None:
-        most_m = 110 / self.framing.scale
-        decade = 10.0 ** math.floor(math.log10(most_m))
-        length_m, base = max(step * decade for step in (1, 2, 5) if step * decade <= most_m * 1.001), self.height() - 12
+        length_m, base = self.scale_bar_length(), self.height() - 12
         painter.setPen(colour("muted"))
         painter.drawLine(QPointF(12, base), QPointF(12 + length_m * self.framing.scale, base))
         painter.drawText(12, base - 6, f"{length_m:g} m" if length_m < 1000 else f"{length_m / 1000:g} km")
