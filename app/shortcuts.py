@@ -37,7 +37,8 @@ _IN_PANELS: Sections = {
         "M": "Mute",
     },
     "Filmstrips": {
-        "Left, Right, Up, Down, PgUp, PgDown, Home, End": "Move, and select a range with Shift",
+        "Left, Right, Up, Down": "Move, and select a range with Shift",
+        "PgUp, PgDown, Home, End": "Move further",
         "Shift+click, Ctrl+click": "Select a range, add a frame",
         "Ctrl+A": "Select the sequence",
     },

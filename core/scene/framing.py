@@ -6,10 +6,14 @@ from scenewright.core.arrays import Array
 from scenewright.core.geometry.poses import look_at, unit
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.model import Model
+from scenewright.core.scene.splats import Splats
 
 _FEWEST = 30  # points, on a dome and under it
 _ROUNDNESS = 1e-3  # of the radius: files round positions by less, and training leaves nothing as round
 _AHEAD_COS = 0.87
+_SAMPLE = 20_000
+_SURROUNDINGS = 0.75  # the share of the splats' area that lies outside their bulk
+_CLOSE = 2.6  # in median distances from the middle
 
 
 def bounding_sphere(points: Array) -> tuple[Array, float]:
@@ -22,11 +26,28 @@ def bounding_sphere(points: Array) -> tuple[Array, float]:
 
 def overview(points: Array, up: Array, camera: Camera) -> View:
     """From outside the bulk of the points, unless they lie under a sky's dome."""
-    if view := _under_dome(_sample(points), up, camera):
-        return view
     centre, radius = bounding_sphere(points)
-    ahead = np.eye(3)[2 if abs(up[2]) < 0.7 else 1]
     distance = 1.55 * radius * 2 * camera.fy / min(camera.height, camera.width)
+    return _under_dome(_sample(points), up, camera) or _looking_at(centre, distance, up, camera)
+
+
+def first_look(splats: Splats, up: Array, camera: Camera) -> View:
+    """For splats without cameras: an object from outside, and a place from among its surroundings."""
+    sample = Splats(splats.table[:: 1 + len(splats) // _SAMPLE])
+    centre, radius = bounding_sphere(sample.positions)
+    distances = np.linalg.norm(sample.positions - centre, axis=1)
+    # What was far from the cameras is made of a few large splats, which from outside hide the rest.
+    areas = np.exp(
+        np.sort(sample.log_scales.astype(float))[:, 1:].sum(axis=1) - np.logaddexp(0, -sample.logit_opacities)
+    )
+    if np.nansum(areas[distances > radius]) <= _SURROUNDINGS * np.nansum(areas):
+        return overview(splats.positions, up, camera)
+    view = _under_dome(_sample(splats.positions), up, camera)
+    return view or _looking_at(centre, _CLOSE * float(np.nanmedian(distances)), up, camera)
+
+
+def _looking_at(centre: Array, distance: float, up: Array, camera: Camera) -> View:
+    ahead = np.eye(3)[2 if abs(up[2]) < 0.7 else 1]
     return View(camera, look_at(centre + distance * (0.35 * up - ahead), centre, up), "overview")
 
 
@@ -52,7 +73,7 @@ def _under_dome(points: Array, up: Array, camera: Camera) -> View | None:
 
 
 def _sample(points: Array) -> Array:
-    sample = points[:: 1 + len(points) // 20_000].astype(float)
+    sample = points[:: 1 + len(points) // _SAMPLE].astype(float)
     finite: Array = sample[np.isfinite(sample).all(axis=1)]
     return finite
 

@@ -63,7 +63,7 @@ def use_controls(window, watch, done):
             if decisions and len(decisions.done) > edits:
                 watch.time(f"{name}, undo", window.session.document.undo, 0.2)
             window.session.present(False)
-            window.session.playback.set_playing(False)
+            using.hold_still(window.session)
             if window.workspace is not place:
                 window.show_workspace(place.title)
 
@@ -80,7 +80,6 @@ def label_nearly_all(window, watch):
 def tour(window, watch, path):
     session, done = window.session, set()
     watch.time("open", partial(window.files.open_paths, [path]), 0.3)
-    session.playback.set_playing(False)
     for watch.place, go in using.workspaces(window):
         watch.time("first visit", go, 0.2)
         if watch.place == "Buckets":

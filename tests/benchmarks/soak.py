@@ -58,7 +58,7 @@ class User:
         except Exception:
             sys.excepthook(*sys.exc_info())
         using.pause(self._random.choice([0.02, 0.1, 0.3]))
-        self._session.playback.set_playing(False)
+        using.hold_still(self._session)
         owed_s = sum(psutil.Process().cpu_times()[:4]) / self._share - (time.monotonic() - self._began_s)
         using.pause(min(max(owed_s, 0), 15))
 

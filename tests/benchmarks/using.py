@@ -26,6 +26,7 @@ from scenewright.widgets.common.filmstrip import Filmstrip
 from scenewright.widgets.common.zooming import ZoomingWidget
 
 LEFT = Qt.MouseButton.LeftButton
+_TICK_S, _WATCHED_S = 0.02, 0.4
 _LEFT_OUT = {"Close", "Quit", "Guided tour", "Check this computer…"}  # they leave, or start a long job
 
 
@@ -36,16 +37,24 @@ def pause(seconds):
 
 
 def rest(window, quiet_s=0.06, longest_s=60):
-    """Until nothing has run in the background for a moment. What is playing never stops, so it is not waited for."""
+    """Until nothing has run in the background for a moment. Whatever plays or flies is stopped after a while."""
     session, calm_s = window.session, 0.0
     owners = window, session, session.document, session.document.levels
     workers = [each for owner in owners for each in owner.findChildren(Background)]
-    for _ in range(round(longest_s / 0.02)):
-        pause(0.02)
+    for tick in range(round(longest_s / _TICK_S)):
+        pause(_TICK_S)
+        if tick * _TICK_S > _WATCHED_S:
+            hold_still(session)
         busy = session.jobs.running or any(isValid(each) and each.busy for each in workers)
-        calm_s = 0.0 if busy and not session.playback.playing else calm_s + 0.02
+        calm_s = 0.0 if busy else calm_s + _TICK_S
         if calm_s >= quiet_s:
             return
+
+
+def hold_still(session):
+    session.playback.set_playing(False)
+    if session.camera.moving:
+        session.camera.steered.emit()
 
 
 def closing_dialogs(window):

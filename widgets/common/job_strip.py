@@ -3,12 +3,13 @@
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from scenewright.core.progress import Event, Progress, time_left
-from scenewright.core.stages.summaries import Written
+from scenewright.core.stages.summaries import CalibrationSummary, ImportSummary, TrainingSummary, Written
 from scenewright.core.stages.worker import Failed, Stopped, Succeeded
 from scenewright.widgets.common.controls import button, label, row
 from scenewright.widgets.state.jobs import Jobs
 
 _STEPS = 1000
+_TOLD = Written | ImportSummary | CalibrationSummary | TrainingSummary
 
 
 class JobStrip(QWidget):
@@ -38,7 +39,7 @@ class JobStrip(QWidget):
             case Progress(task, fraction, seconds_left, detail):
                 self._show(task, detail, fraction, time_left(seconds_left))
             case Succeeded(result):
-                self._show("Done", str(result) if isinstance(result, Written) else "")
+                self._show("Done", str(result).partition("\n")[0] if isinstance(result, _TOLD) else self._jobs.title)
             case Stopped():
                 self._show("Cancelled", "Start it again to go on from where it stopped")
             case Failed():

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton
 
-from scenewright.core.errors import InputError, describe
 from scenewright.core.graph.sequences import Role
 from scenewright.core.options import Matcher
 from scenewright.core.project.curation_topics import PAIR_MATCHERS, ROLE_MATCHERS, pair_key
 from scenewright.core.project.decisions import Topic
 from scenewright.core.stages.decision_lists import apply_list
 from scenewright.core.stages.deferred import deferred
-from scenewright.core.stages.review import has_only_imported_poses
+from scenewright.core.stages.review import Curation, has_only_imported_poses
+from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import tool_button
 from scenewright.widgets.state.review import SharedReview
 from scenewright.widgets.state.session import Session
@@ -24,16 +24,19 @@ _NAMES = {Matcher.SIFT: "SIFT", Matcher.LIGHTGLUE: "SuperPoint + LightGlue", Mat
 
 def matcher_button(session: Session) -> QToolButton:
     made = tool_button("Matchers", "tune-variant", lambda _: None)
-    menu = QMenu(made)
-    menu.aboutToShow.connect(partial(_fill, menu, session))
+    menu, reader = QMenu(made), Background(made)
+    reader.failed.connect(session.failed)
+    menu.aboutToShow.connect(partial(_fill, menu, session, reader))
     made.setMenu(menu)
     made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return made
 
 
-def _fill(menu: QMenu, session: Session) -> None:
+def _fill(menu: QMenu, session: Session, reader: Background) -> None:
     review, jobs = SharedReview.of(session), session.jobs
     menu.clear()
+    for earlier in menu.findChildren(QMenu):
+        earlier.deleteLater()
     if not (curation := review.curation):
         return
     path, options = curation.project.path, curation.project.calibration_options()
@@ -59,16 +62,15 @@ def _fill(menu: QMenu, session: Session) -> None:
         hard.addAction(name, partial(jobs.start, "Solving", job))
     comparison = deferred("calibrate:compare_matchers", path)
     hard.addAction("Each, and keep the best", lambda: jobs.start("Comparing matchers", comparison))
-    menu.addAction("Import scores or verdicts…", lambda: _import_list(menu, session))
+    menu.addAction("Import scores or verdicts…", lambda: _import_list(menu, session, reader))
 
 
-def _import_list(menu: QMenu, session: Session) -> None:
+def _import_list(menu: QMenu, session: Session, reader: Background) -> None:
     name, _ = QFileDialog.getOpenFileName(menu, "Import scores or verdicts", "", "Tables (*.csv *.tsv *.txt);;All (*)")
     if name and (curation := SharedReview.of(session).curation):
-        try:
-            count = apply_list(curation, Path(name))
-        except (InputError, OSError) as error:
-            session.failed.emit(describe(error))
-            return
-        session.document.decisions_changed.emit()
-        session.noticed.emit(f"{Path(name).name}: took {count:,} decisions. Re-solve to apply them.")
+
+        def tell(count: int) -> None:
+            session.document.decide(lambda decisions: decisions.refresh())
+            session.noticed.emit(f"{Path(name).name}: took {count:,} decisions. Re-solve to apply them.")
+
+        reader.request(lambda: apply_list(Curation.open(curation.project.path), Path(name)), tell)

@@ -68,7 +68,7 @@ class PairViewer(QWidget):
         self._show_controls()
 
     def _refresh(self) -> None:
-        if not self._panel.isVisible():
+        if not self._panel.isVisible() and self._review.curation:
             return
         curation, pair = self._review.curation, self._review.selected_pair
         if not curation or not pair:

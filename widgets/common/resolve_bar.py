@@ -56,6 +56,7 @@ class ResolveBar(QWidget):
         self._soon = QTimer(self, singleShot=True, interval=_AFTER_EDIT_MS)
         self._soon.timeout.connect(self._refresh)
         self._review.changed.connect(self._soon.start)
+        self._document.opened.connect(self._forget)
         session.jobs.started.connect(self._refresh)
         session.jobs.finished.connect(self._finish)
 
@@ -66,6 +67,11 @@ class ResolveBar(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self.before_button.setChecked(False)
         self._draw()
+
+    def _forget(self) -> None:
+        self._comparer.cancel()
+        self._compared = None
+        self._take(None)
 
     def _solve(self) -> None:
         if not (project := self._document.project):
@@ -122,7 +128,7 @@ class ResolveBar(QWidget):
         self._icon.setPixmap(icon(*look[:2]).pixmap(18, 18))
         self.status.setText(look[2] + (f" Last solve: {self.movement}." if self.movement and not running else ""))
         self.solve_button.setText(
-            "Check for folds" if self._awaits_check() else "Re-solve" if calibration else "Calibrate"
+            "Check for folds" if self._awaits_check() else "Re-solve" if calibration else "Solve cameras"
         )
         self.solve_button.setShortcut("Ctrl+R")  # setting the text clears it
         self.solve_button.setEnabled(not running)

@@ -41,6 +41,11 @@ class Jobs(QObject):
         if not self._standby and not self._current:
             self._standby = Worker(*stages)
 
+    def expect_nothing(self) -> None:
+        if self._standby:
+            self._standby.dismiss()
+            self._standby = None
+
     def cancel(self) -> None:
         if self._current:
             self._current[0].cancel()
@@ -48,9 +53,7 @@ class Jobs(QObject):
     def shut_down(self) -> None:
         """Cancel, and wait the few seconds that the job may take to save."""
         self.cancel()
-        if self._standby:
-            self._standby.dismiss()
-            self._standby = None
+        self.expect_nothing()
         if self._current:
             self._current[1].join()
 

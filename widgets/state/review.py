@@ -105,7 +105,7 @@ class SharedReview(QObject):
 
     def _forget(self) -> None:
         self._loader.cancel()
-        self._wanted = None
+        self._wanted, self._centres = None, (None, None, np.zeros((0, 3)))
         self._take(None)
 
 

@@ -78,6 +78,7 @@ class Session(QObject):
                 playback.seek(start_s)
 
     def _start_afresh(self) -> None:
+        self.jobs.expect_nothing()
         self.selection.select_photo(None)
         self.selection.select_pair(None)
         self.overlays.set_scene(None)

@@ -24,6 +24,8 @@ class CpuPainter:
 
     def paint(self, frame: Frame) -> Array:
         """BGRA bytes."""
+        if not frame.scene and not frame.marks:  # the document has gone, so its memory can too
+            self._renderer, self._exact = FlyingRenderer(), None
         pixels = self._splat_pixels(frame)
         points, lines = (sum(len(getattr(marks, kind)) for marks in frame.marks) for kind in ("points", "lines"))
         for marks in frame.marks:

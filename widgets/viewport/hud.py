@@ -17,7 +17,8 @@ class Hud(QGridLayout):
         super().__init__()
         self.setContentsMargins(10, 10, 10, 10)
         self.text, self._status, self._hint = (label(role="hud") for _ in range(3))
-        self._empty = label("Cameras and splats appear here as they are found", "hud")
+        self._empty = label("Cameras and splats appear\nhere as they are found", "hud")
+        self._empty.setAlignment(_Align.AlignCenter)
         self._task = self._figures = ""
         self._shown_at_s: deque[float] = deque(maxlen=12)
         for line, place in (

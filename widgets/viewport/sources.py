@@ -31,12 +31,13 @@ class Sources(QWidget):
         self._session, self._loader = session, Background(self, every_result=True)
         self.pictures: dict[str, QImage] = {}
         self.views: dict[str, View | None] = {}
-        self._source: SourcePictures | None = None  # the loader's own
+        self._source: SourcePictures | None = None
         self._wanted: object = None
         self._shows_tracks, self._edits = False, 0
         session.playback.changed.connect(self._follow)
         session.filming.changed.connect(self._follow)
         session.document.decisions_changed.connect(self._forget)  # a new blur must show
+        session.document.opened.connect(self._let_go)
 
     def show_tracks(self, shown: bool) -> None:
         self._shows_tracks = shown
@@ -60,6 +61,11 @@ class Sources(QWidget):
             name: QRectF(corner + QPointF(index % columns * across, index // columns * down), size)
             for index, name in enumerate(takes)
         }
+
+    def _let_go(self) -> None:
+        self._loader.cancel()
+        self._source = self._wanted = None
+        self._show({}, {})
 
     def _forget(self) -> None:
         self._edits += 1
@@ -91,9 +97,9 @@ class Sources(QWidget):
     ) -> dict[str, QImage]:
         from scenewright.widgets.viewport.source_pictures import SourcePictures
 
-        if not self._source or self._source.key != (project, longest_px, edits):
-            self._source = SourcePictures(project, longest_px, edits)
-        return self._source.pictures(views, tracks, time_s)
+        if not (source := self._source) or source.key != (project, longest_px, edits):
+            source = self._source = SourcePictures(project, longest_px, edits)
+        return source.pictures(views, tracks, time_s)
 
     def _show(self, views: dict[str, View | None], pictures: dict[str, QImage]) -> None:
         self.views, self.pictures = views, pictures

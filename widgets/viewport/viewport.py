@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from scenewright.core.arrays import Array
 from scenewright.core.scene.camera import Camera, View
-from scenewright.core.scene.framing import overview, site_view
+from scenewright.core.scene.framing import first_look, overview, site_view
 from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.zooming import thinned
@@ -68,7 +68,7 @@ class Viewport(QWidget):
         pilot.moved.connect(self.moved)
         pilot.clicked.connect(self._click)
         pilot.double_clicked.connect(lambda point: self._pick(point, self._pivot_on))
-        self._document.opened.connect(self.reset_view)
+        self._document.opened.connect(self._start_afresh)
         self._document.model_changed.connect(self._rebuild_marks)
         session.scene_changed.connect(self._take_scene)
         for signal in session.presenting_changed, session.filming.changed, self._document.levels.changed:
@@ -111,6 +111,11 @@ class Viewport(QWidget):
         self._glass.frame(None)
         self._leave_photo()
         self._frame_unless_steered()
+
+    def _start_afresh(self) -> None:
+        self.frusta, self._point_marks = None, []
+        self.surface.show_frame(Frame(self.view(), None, []))  # also while hidden
+        self.reset_view()
 
     def step_photo(self, step: int) -> None:
         if self.frusta:
@@ -241,6 +246,8 @@ class Viewport(QWidget):
                 view = first_view(model, self._document.scene)
             elif model and self.frusta and not self._replaced:
                 view = site_view(model, thinned(self.frusta.centres, _FRAMED_POINTS), points, self.view().camera)
+            elif (scene := drawn(self._session)[0]) and not (scene.motion or self._document.sequence or self._replaced):
+                view = first_look(scene.splats, self.navigator.up, self.view().camera)
             else:
                 view = overview(points, self.navigator.up, self.view().camera)
             self.navigator.go_to(view, points)

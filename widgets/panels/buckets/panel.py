@@ -24,6 +24,7 @@ from scenewright.widgets.panels.buckets.tags import given_tags, with_suggestions
 from scenewright.widgets.state.session import Session
 
 _SIDE_WIDTH = 280
+_STRIP_SHARES = 0.3, 0.52, 0.6  # of the height, for one sequence, two and more
 _KEYS = "Shift-click: range  ·  1–9: put in bucket  ·  Alt+1–9: add a second  ·  0: clear  ·  A: accept"
 
 
@@ -59,10 +60,9 @@ class BucketsPanel(QWidget):
         keys.setContentsMargins(10, 4, 0, 0)
         strips, controls, working = QWidget(), QWidget(), QWidget()
         strips.setLayout(below := column(self.sequence_bar, self.filmstrip, keys))
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        splitter = self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.preview)
         splitter.addWidget(strips)
-        splitter.setSizes([4200, 5800])
         controls.setLayout(beside := column(self.buckets, self.suggestions, self.rules, STRETCH, margin=10))
         beside.setSpacing(14)
         side = QScrollArea(widgetResizable=True)
@@ -144,6 +144,8 @@ class BucketsPanel(QWidget):
             self.sequence_bar.show_labels(labels)
             if was_empty:
                 self.filmstrip.setFocus()
+                share = _STRIP_SHARES[min(len(sequences), len(_STRIP_SHARES)) - 1]
+                self._splitter.setSizes([round(1e4 * (1 - share)), round(1e4 * share)])
 
     def _show_tags(self) -> None:
         if labels := self.editor.labels:

@@ -52,6 +52,7 @@ class SequenceBar(QWidget):
     def show_labels(self, labels: Labels) -> None:
         sequences, current = labels.sequences, self._filmstrip.current
         numbers = np.flatnonzero(np.bincount(labels.policy.sequence_of[self._filmstrip.selected]))
+        numbers = np.zeros(1, int) if len(sequences) == 1 else numbers
         rank = {sequence: place for place, sequence in enumerate(self._chosen)}
         self._chosen = sorted((sequences[number] for number in numbers), key=lambda each: rank.get(each, len(rank)))
         roles = {sequence.role for sequence in self._chosen}

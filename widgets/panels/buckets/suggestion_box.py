@@ -64,6 +64,8 @@ class SuggestionBox(QWidget):
         self._summary.setText(
             f"{len(confidence):,} frames, {confidence.min():.0%} to {confidence.max():.0%} sure."
             if len(confidence)
+            else "Every frame has a bucket."
+            if self._editor.labels and self._editor.labels.bucket_sets[1].all()
             else "None. They spread from labelled frames."
         )
         self._threshold.setText(f"At least {self.least.value()}% sure")

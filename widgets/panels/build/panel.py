@@ -37,7 +37,7 @@ class _Step(QWidget):
         if form:
             details.setLayout(column(form, row(STRETCH, *buttons)))
             heading.addWidget(tool_button("Options", "tune-variant", details.setVisible, checkable=True))
-        body = column(self._text, details)
+        body = self.body = column(self._text, details)
         body.setContentsMargins(26, 0, 0, 6)
         self.setLayout(column(heading, body))
 
@@ -71,6 +71,10 @@ class BuildPanel(QWidget):
         self._cluster.setToolTip("A Ray cluster's address, or “local” to start one")
         self._training_form.add_row("Cluster", self._cluster)
         self._training_form.add_row("", self.estimate_words)
+        self.review_button = button("Review look-alikes", partial(session.workspace_wanted.emit, "Doppelgangers"))
+        self._fold = QWidget(visible=False)
+        self._fold.setLayout(column(label("The model may be folded.", "warning", wrap=True), self.review_button))
+        self._cameras.body.insertWidget(1, self._fold)
         steps, scroller = QWidget(), QScrollArea(widgetResizable=True)
         steps.setLayout(
             column(self.build_button, self._photos, self._cameras, self._splats, self._plot, STRETCH, margin=12)
@@ -146,6 +150,7 @@ class BuildPanel(QWidget):
             each.setEnabled(idle and cameras is Status.CURRENT)
 
     def _show_no_project(self) -> tuple[Status, Status]:
+        self._fold.hide()
         for step in self._photos, self._cameras, self._splats:
             step.show_state(Status.MISSING, "")
         return Status.MISSING, Status.MISSING
@@ -170,12 +175,12 @@ class BuildPanel(QWidget):
         if splats is Status.CURRENT and (cameras is Status.STALE or self._training_options() != stored[1]):
             splats = Status.STALE
 
-        origins = (folder.name for folder in project.folders if not folder.is_relative_to(project.results.resolve()))
+        results = project.results.resolve()
+        origins = ("/".join(folder.parts[-2:]) for folder in project.folders if not folder.is_relative_to(results))
         self._photos.show_state(Status.CURRENT, f"{len(project.photos):,} from {', '.join(origins) or 'videos'}")
         solved, trained = project.calibration(), project.trained.receipt()
-        self._cameras.show_state(
-            cameras,
-            str(replace(CalibrationSummary(**solved[0].summary), unregistered={})) if solved else "Not yet placed",
-        )
+        placed = replace(CalibrationSummary(**solved[0].summary), unregistered={}) if solved else None
+        self._cameras.show_state(cameras, str(placed or "Not yet placed"))
+        self._fold.setVisible(bool(placed and placed.may_be_folded))
         self._splats.show_state(splats, str(TrainingSummary(**trained.summary)) if trained else "Not yet trained")
         return cameras, splats

@@ -98,7 +98,7 @@ class DoppelgangerPanel(QWidget):
         self._session.overlays.show(_LAYER, [])
 
     def _refresh(self) -> None:
-        if not self.isVisible():
+        if not self.isVisible() and self._review.curation:
             return
         curation, earlier, at = self._review.curation, self.queue.curation, self.claim
         self.queue.follow(curation)
@@ -158,14 +158,15 @@ class DoppelgangerPanel(QWidget):
         claim, rows, at = curation.review.claims[self.claim], self.queue.rows_of(self.claim), self._row()
         standing = self.queue.standing(self.claim)
         judged, lines = standing in (Standing.ACCEPTED, Standing.REJECTED), list(claim.evidence)
-        self.heading.setText(
-            f"Claim {self.claim + 1}: " + (standing.value[0].lower() if judged else "is this the same place?")
-        )
+        question = "auto-rejected, but " * (standing is Standing.AUTO_REJECTED) + "is this the same place?"
+        self.heading.setText(f"Claim {self.claim + 1}: {standing.value[0].lower() if judged else question}")
         self.consequence.setText(claim.consequence)
         self._reopen.setVisible(judged)
         if at is not None:
             self._place.setText(f"Pair {rows.tolist().index(at) + 1:,} of {len(rows):,}")
-            explained = curation.explain(*curation.pairs[at])
+            explained, main = curation.explain(*curation.pairs[at]), curation.review.pairs.row_of(claim.pair)
+            if main != at and main in rows:
+                lines.append(f"Those figures are of pair {rows.tolist().index(main) + 1:,}.")
             lines = [
                 *filter(None, [explained.verdict and f"Verdict: {explained.verdict}"]),
                 *lines,

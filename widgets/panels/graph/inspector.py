@@ -13,7 +13,7 @@ from scenewright.widgets.state.session import Session
 
 _LISTED = 100
 _PHOTOS = Qt.ItemDataRole.UserRole
-_STATES = ("no match", "in use", "rejected", "rejected", "accepted", "ruled out")
+_STATES = ("no match", "in use", "auto-rejected", "rejected", "accepted", "ruled out")
 
 
 class Inspector(QTabWidget):

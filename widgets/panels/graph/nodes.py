@@ -13,7 +13,7 @@ from scenewright.widgets.panels.graph.canvas import GraphCanvas, Picture, group_
 from scenewright.widgets.panels.graph.look import STROKES, Link, Look, Stroke
 
 _MAX_LINES, _MAX_SMOOTH_LINES, _MAX_DISCS, _MAX_NAMED = 6000, 2500, 2500, 40
-_MAX_INK, _SHORT_PX = 0.4, 30
+_MAX_INK, _SHORT_PX, _FEW_LINES = 0.4, 30, 400
 _FRACTION_BITS = 3
 
 
@@ -45,7 +45,9 @@ class NodeView(GraphCanvas):
         for link, tint, batch in strokes:
             _, tone, thickness, dashes = STROKES[link]
             lines = pixels[look.pairs[batch]] * ratio
-            lines = (dashed(lines) if dashes else lines).clip(-1e7, 1e7) * (1 << _FRACTION_BITS)
+            lines = (dashed(lines, 30 if len(batch) < _FEW_LINES else 9) if dashes else lines).clip(-1e7, 1e7) * (
+                1 << _FRACTION_BITS
+            )
             strength = 0.5 if link in (Link.IN_USE, Link.RULED_OUT) else 0.85
             ink = (ground + strength * (rgb(tint or colour(tone)) - ground)).tolist()
             thickness = round(ratio * (thickness if len(batch) < 40 else 1))

@@ -44,7 +44,8 @@ class PairDetails(QWidget):
             explained, at = curation.explain(*pair), curation.rows_of([pair])[0]
             suspicion = f", suspicion {curation.review.pairs.suspicion[at]:.0%}" if at >= 0 else ""
             verdict_words = f" Verdict: {explained.verdict}." if explained.verdict else ""
-            self.words.setText(f"{explained.state.capitalize()}{suspicion}. {explained.rule}{verdict_words}")
+            state = "auto-rejected" if explained.state == "rejected" else explained.state
+            self.words.setText(f"{state.capitalize()}{suspicion}. {explained.rule}{verdict_words}")
 
     def _judge(self, text: str, verdict: Verdict | None) -> None:
         if (curation := self._review.curation) and (pair := self._review.selected_pair):

@@ -124,11 +124,11 @@ class GraphPanel(QWidget):
         self.arrangement.setCurrentText(Arrangement.RING if self.matrix.isVisible() else Arrangement.MATRIX)
 
     def _refresh(self) -> None:
-        if not self.isVisible():
+        if not self.isVisible() and self._review.curation:
             return
         curation = self._review.curation if self._review.curation and len(self._review.curation.pairs) else None
         if curation is not self._curation:
-            self._curation, self.structure, self._arranged = curation, None, None
+            self._curation, self.structure, self._arranged, self._analysed = curation, None, None, None
             self._analyser.cancel()
             for view in self.nodes, self.matrix:
                 view.show_look(None)
@@ -137,7 +137,8 @@ class GraphPanel(QWidget):
         if not curation:
             waiting = "No photos have been matched yet.\nPress Ctrl+R to match them and solve the cameras."
             self._empty.setText("Reading the pairs…" if self._review.loading else waiting)
-            self._clear_3d()
+            if self.isVisible():
+                self._clear_3d()
             return
         self._arrange(curation)
         by, theme = ColourBy(self.colour_by.currentText()), {tone: colour(tone).name() for tone in ("warning", "muted")}

@@ -84,7 +84,7 @@ class HistoryPanel(QWidget):
         self._detail.setVisible(bool(self._detail.text()))
 
     def _refresh(self) -> None:
-        if not self.isVisible():
+        if not self.isVisible() and self._document.project:
             return
         decisions = self._document.project.decisions if self._document.project else None
         self.edits.follow(decisions)
