@@ -86,18 +86,6 @@ def _photos(case):
             for name, key in (("calibrate a block", "ab"), ("calibrate a second", "bc"))
         ),
         Feature("merge blocks", "Alignment", "align {project}", deferred("align:align", project)),
-        Feature(
-            "propose masks",
-            "Masks",
-            "mask {project} propose sky",
-            deferred("masks:propose_masks", project, api.MaskKind.SKY),
-        ),
-        Feature(
-            "track a blur",
-            "Masks",
-            "blur {project} a/000.jpg --track --draw 100 100 160 160",
-            deferred("privacy:draw_region", project, ["a/000.jpg"], box, track=True),
-        ),
         _train(case, "train", 100, "--holdout-every 8", holdout_every=8),
         Feature("evaluate", "Present", "evaluate {project}", deferred("evaluate:evaluate", project)),
         Feature(
@@ -135,6 +123,18 @@ def _photos(case):
             "Scene",
             "export {project} --splats {out}/s.ply",
             deferred("export:export", project, splats=out / "s.ply"),
+        ),
+        Feature(
+            "propose masks",
+            "Masks",
+            "mask {project} propose sky",
+            deferred("masks:propose_masks", project, api.MaskKind.SKY),
+        ),
+        Feature(
+            "track a blur",
+            "Masks",
+            "blur {project} a/000.jpg --track --draw 100 100 160 160",
+            deferred("privacy:draw_region", project, ["a/000.jpg"], box, track=True),
         ),
     ]
 
