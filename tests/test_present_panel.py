@@ -99,8 +99,12 @@ def test_floaters_are_previewed_then_removed(window, qtbot, yard_project):
     found = user.panel.clean.outcome.count
     assert found >= len(BLOB)
     assert not user.document.decisions.done
-    user.click(user.panel.clean.remove)
+    user.click(user.panel.clean.floaters.remove)
     assert len(user.session.shown_scene.splats) == len(yard(BLOB)) - found
+    assert window.messages.messages[-1].startswith(f"Removed {found} floaters")
+    user.click(user.panel.clean.floaters.remove)
+    assert window.messages.messages[-1].startswith("Found no floaters")
+    assert len(user.document.decisions.done) == 1
 
 
 def test_a_file_is_cropped_and_levelled_and_keeps_its_edits_without_changing(window, qtbot, yard_file):

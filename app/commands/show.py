@@ -1,7 +1,5 @@
 """The commands that open the window."""
 
-import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +7,9 @@ from typer import Argument, Option
 
 from scenewright.app.terminal import AsJson, run
 from scenewright.core.errors import InputError
+from scenewright.core.machine import has_display
 from scenewright.core.options import DEMO_SECONDS
 from scenewright.core.progress import Reporter
-
-
-def _has_display() -> bool:
-    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 def open_(
@@ -23,7 +18,7 @@ def open_(
     """Open the window. This is what runs when no command is named."""
     if path and not path.exists():
         raise InputError(f"{path}: no such file, folder or command; see `scenewright --help`")
-    if not _has_display():
+    if not has_display():
         raise InputError("there is no display for the window; `scenewright --help` lists what works without one")
     from scenewright.app.launch import run_window
 
@@ -42,7 +37,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Generate a campus and reconstruct it, then tour every workspace on samples: a fold, blocks, a dance in 4D."""
-    if _has_display() and not headless and not as_json:
+    if has_display() and not headless and not as_json:
         from scenewright.app.launch import run_window
 
         run_window(lambda window: window.files.open_demo(folder, seconds))

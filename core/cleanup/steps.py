@@ -16,6 +16,7 @@ Matrix = Annotated[
 ]
 _Length = Annotated[int, Field(ge=0, le=16_000)]
 _Pixel = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
+_NOTICEABLE_SHARE = 1e-4
 
 
 class Strength(StrEnum):
@@ -147,3 +148,12 @@ def step_in(new_from_old: Similarity, step: Step) -> Step:
     if isinstance(step, RemoveFloaters) or not step.selection:
         return step
     return replace(step, selection=replace(step.selection, shapes=tuple(map(shape_in, step.selection.shapes))))
+
+
+def floater_finding(count: int, total: int, strength: Strength, removed: bool) -> str:
+    found = f"{'Removed' if removed else 'Found'} {count:,} floater{'s' * (count != 1)} among {total:,} splats"
+    if count > _NOTICEABLE_SHARE * total:
+        return f"{found}."
+    found = f"{found}, too few to show" if count else "Found no floaters"
+    stronger = "a greater strength, " * (strength is not Strength.STRONG)
+    return f"{found}. Haze that the photos depend on is kept: try {stronger}deleting it by hand, or Repair."

@@ -7,7 +7,7 @@ from pathlib import Path
 from scenewright.core.cleanup.cleaner import Cleaner
 from scenewright.core.cleanup.levelling import level_by_ground
 from scenewright.core.cleanup.selecting import selected
-from scenewright.core.cleanup.steps import Delete, Move, Step, Strength, title_of
+from scenewright.core.cleanup.steps import Delete, Move, RemoveFloaters, Step, Strength, floater_finding, title_of
 from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.files import format_of, read_sound
 from scenewright.core.progress import SILENT, Reporter
@@ -29,9 +29,12 @@ class CleanSummary:
     up: Vector
     saved: bool
     files: list[str]
+    findings: list[str]
+    """What each new search for floaters came to."""
 
     def __str__(self) -> str:
         lines = [f"{number}. {title}" for number, title in enumerate(self.steps, 1)] or ["No clean-up"]
+        lines += self.findings
         lines.append(f"{self.splats:,} of {self.stored:,} splats are kept" + "; nothing was saved" * (not self.saved))
         return "\n".join([*lines, *(f"Wrote {file}" for file in self.files[:1])])
 
@@ -59,9 +62,12 @@ def clean(
     studio = Studio.of(project, cleaner.stored) if project else None
     withdrawn = sorted(project.decisions.of(STEPS), reverse=True)[:take_back] if project else []
     before = [step for key, step in studio.steps().items() if key not in withdrawn] if studio else []
-    added: list[Step] = []
+    added, findings = list[Step](), list[str]()
     for step in steps:
         _check_effect(source, cleaner, [*before, *added], step)
+        if isinstance(step, RemoveFloaters):
+            found = cleaner.floaters_after([*before, *added], step.strength)
+            findings.append(floater_finding(int(found.sum()), len(found), step.strength, removed=not dry_run))
         added.append(step)
     if level:
         added.append(level_by_ground(cleaner.scene_after([*before, *added])))
@@ -75,7 +81,8 @@ def clean(
     if studio and (count := studio.adrift()):
         reporter.notice(ADRIFT.format(count))
     titles = [title_of(step) for step in (*before, *added)]
-    return CleanSummary(len(cleaner.stored.splats), len(scene.splats), titles, vector(scene.up), not dry_run, files)
+    counts = len(cleaner.stored.splats), len(scene.splats)
+    return CleanSummary(*counts, titles, vector(scene.up), not dry_run, files, findings)
 
 
 def find_floaters(project: Path, strength: Strength, *, reporter: Reporter = SILENT) -> Strength:

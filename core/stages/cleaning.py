@@ -11,9 +11,10 @@ from scenewright.core.arrays import Array
 from scenewright.core.cleanup.cleaner import Cleaner
 from scenewright.core.cleanup.steps import Strength
 from scenewright.core.errors import InputError
-from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.project.decisions import Decisions
+from scenewright.core.project.hdf5 import reading, writing
+from scenewright.core.project.integrity import Damaged
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import key_of
 from scenewright.core.scene.camera import View
@@ -45,17 +46,19 @@ def _floaters(stored: SplatScene, project: Project | None, reporter: Reporter, s
         return _found(stored, None, strength, reporter)[0]
     # Opacities tell one training from another, and stay the same when the scene is re-aligned.
     digest = key_of(zlib.crc32(stored.splats.logit_opacities.tobytes()), len(stored.splats))
-    file = project.results / "floaters" / f"{digest}-{strength}.bits"
-    if file.exists() and len(bits := np.fromfile(file, np.uint8)) == -(-len(stored.splats) // 8):
-        return np.unpackbits(bits, count=len(stored.splats)).view(bool)
+    file = project.results / "floaters" / f"{digest}-{strength}.h5"
+    if file.exists():
+        with suppress(Damaged), reading(file) as kept:
+            return np.unpackbits(kept["bits"][()], count=len(stored.splats)).view(bool)
     floaters, unread = _found(stored, project, strength, reporter)
     if unread:
         reporter.notice(f"Floaters were judged without {len(unread):,} of the photos. {unread[0]}")
         return floaters
     with suppress(OSError):  # a project that cannot be written to still opens
-        for other in set(file.parent.glob("*.bits")) - set(file.parent.glob(f"{digest}-*")):
+        for other in set(file.parent.glob("*")) - set(file.parent.glob(f"{digest}-*")):
             other.unlink()
-        write_atomically(file, np.packbits(floaters).tobytes())
+        with writing(file) as kept:
+            kept["bits"] = np.packbits(floaters)
     return floaters
 
 

@@ -23,7 +23,6 @@ _CAMERA, _FILM_CAMERA = Camera.from_fov(640, 400, 50), Camera.from_fov(640, 360,
 _PICTURES = 6
 _STARTS_S, _SWEEPS = (0.0, 0.047, -0.08), 3
 _BLOCKS = {"ground": ["ground/*", "rising/*"], "air": ["rising/*", "aerial/*"]}
-_FLIGHT_LINES, _PHOTOS_A_LINE = 4, 7
 
 
 def prepare(folder: Path, sample: Sample, seconds: float = DEMO_SECONDS, *, reporter: Reporter = SILENT) -> None:
@@ -39,6 +38,9 @@ def prepare(folder: Path, sample: Sample, seconds: float = DEMO_SECONDS, *, repo
         case Sample.FOLD:
             import_inputs(project, [_campus_photos(folder, reporter) / "ground"], reporter=reporter)
             calibrate(project, CalibrationOptions(auto_reject=False), reporter=reporter)
+        case Sample.WALK:
+            ground, training = _campus_photos(folder, reporter) / "ground", TrainingOptions(seconds=seconds / 2)
+            build(project, [ground], training=training, reporter=reporter)
         case Sample.BLOCKS:
             from scenewright.core.stages.align import calibrate_block
 
@@ -143,8 +145,9 @@ def _film_walk(videos: Path, reporter: Reporter) -> None:
 
 def _fly(photos: Path, reporter: Reporter) -> None:
     reporter.progress("Flying the drone", 0.0)
-    from scenewright.core.synthetic.flight import Flight
+    from scenewright.core.synthetic.campus import Campus
+    from scenewright.core.synthetic.flight import Flight, write_drone_photo
 
-    flight = Flight.plan(_FLIGHT_LINES, _PHOTOS_A_LINE)
-    for number in reporter.track("Flying the drone", range(len(flight.views)), len(flight.views)):
-        flight.write_photo(number, photos)
+    campus, shots = Campus(), Flight.plan(lines=4, per_line=7, width=800).over_origin(height_m=75)
+    for number, (view, gps) in enumerate(reporter.track("Flying the drone", shots, len(shots))):
+        write_drone_photo(photos / view.name, campus.render(view)[0], number, gps)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import replacing
 from scenewright.core.formats.images import MAX_PIXELS, write_image
 from scenewright.core.formats.splats.suffixes import is_splat_source
 from scenewright.core.geometry.similarity import Similarity
@@ -44,7 +45,8 @@ def render(
         write_image(files[-1], picture.rgb)
         if depth:
             files.append(Path(out, f"{view.name}.depth.npy"))
-            np.save(files[-1], picture.depth)
+            with replacing(files[-1]) as stream:
+                np.save(stream, picture.depth)
     return Written(list(map(str, files)))
 
 
@@ -62,7 +64,7 @@ def _views(scene: SplatScene, source: Path, holdout: bool, cameras: Path | None)
 
     views = plain_views(read_reconstruction(cameras))
     for view in views:
-        if Path(view.name).is_absolute() or ".." in Path(view.name).parts:
+        if Path(view.name).anchor or ".." in Path(view.name).parts:
             raise InputError(f"{cameras}: the image name {view.name} points outside the output folder")
         if not 0 < view.camera.width * view.camera.height <= MAX_PIXELS:
             raise InputError(f"{cameras}: the camera of {view.name} must have from 1 to {MAX_PIXELS:,} pixels")

@@ -11,11 +11,12 @@ class Sample(StrEnum):
     FOOTAGE = "footage"
     FOLD = "fold"
     BLOCKS = "blocks"
+    WALK = "walk"
     DANCE = "dance"
     FLIGHT = "flight"
 
 
 def ready_mark(folder: Path, sample: Sample, seconds: float) -> Path:
     """While this file exists the sample is left as the user has it, even if their edits have put it out of date."""
-    is_trained = sample in (Sample.CAMPUS, Sample.DANCE)
+    is_trained = sample in (Sample.CAMPUS, Sample.WALK, Sample.DANCE)
     return folder / sample / (f".ready-{seconds:g}s" if is_trained else ".ready")

@@ -131,4 +131,4 @@ def _ego_from_camera(name: str) -> Array:
 
 
 def _write_rows(path: Path, header: tuple[str, ...], rows: Sequence[Sequence[object]]) -> None:
-    path.write_text("".join(",".join(map(str, row)) + "\n" for row in [header, *rows]))
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in [header, *rows]), encoding="utf-8")

@@ -1,7 +1,7 @@
 """A mapping flight over `Terrain`, as a drone would leave it: JPEG files with a focal length and noisy GPS."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -54,23 +54,36 @@ class Flight:
         """No survey can find this without ground control."""
         return np.asarray(np.mean(self.gps - [view.centre for view in self.views], axis=0))
 
+    def over_origin(self, height_m: float) -> list[tuple[View, Array]]:
+        """Each view and its GPS, for other ground: scaled to this height, centred on the origin, and undistorted."""
+        centres = np.array([view.centre for view in self.views])
+        moved = (centres - centres.mean(axis=0) * (1, 1, 0)) * height_m / _HEIGHT_M
+        return [
+            (View(replace(view.camera, distortion=()), pose_at(centre, view.rotation), view.name), centre + error)
+            for view, centre, error in zip(self.views, moved, self.gps - centres, strict=True)
+        ]
+
     def write_photo(self, number: int, folder: Path, gps: bool = True) -> None:
-        exif = Image.Exif()
-        taken = datetime(2024, 6, 21, 12) + timedelta(seconds=2 * number)
-        exif[IFD.Exif] = {Base.FocalLengthIn35mmFilm: _FOCAL_35MM, Base.DateTimeOriginal: f"{taken:%Y:%m:%d %H:%M:%S}"}
-        if gps:
-            east, north, altitude = self.gps[number] + ORIGIN
-            latitude, longitude = Transformer.from_crs(CRS, "EPSG:4326").transform(east, north)
-            exif[IFD.GPSInfo] = {
-                GPS.GPSLatitudeRef: "N",
-                GPS.GPSLatitude: _sexagesimal(latitude),
-                GPS.GPSLongitudeRef: "E",
-                GPS.GPSLongitude: _sexagesimal(longitude),
-                GPS.GPSAltitude: round(float(altitude), 3),
-            }
-        folder.mkdir(parents=True, exist_ok=True)
         view = self.views[number]
-        Image.fromarray(self.terrain.render(view)[0]).save(folder / view.name, quality=90, exif=exif)
+        write_drone_photo(folder / view.name, self.terrain.render(view)[0], number, self.gps[number] if gps else None)
+
+
+def write_drone_photo(path: Path, image: Array, number: int, gps: Array | None) -> None:
+    exif = Image.Exif()
+    taken = datetime(2024, 6, 21, 12) + timedelta(seconds=2 * number)
+    exif[IFD.Exif] = {Base.FocalLengthIn35mmFilm: _FOCAL_35MM, Base.DateTimeOriginal: f"{taken:%Y:%m:%d %H:%M:%S}"}
+    if gps is not None:
+        east, north, altitude = gps + ORIGIN
+        latitude, longitude = Transformer.from_crs(CRS, "EPSG:4326").transform(east, north)
+        exif[IFD.GPSInfo] = {
+            GPS.GPSLatitudeRef: "N",
+            GPS.GPSLatitude: _sexagesimal(latitude),
+            GPS.GPSLongitudeRef: "E",
+            GPS.GPSLongitude: _sexagesimal(longitude),
+            GPS.GPSAltitude: round(float(altitude), 3),
+        }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(image).save(path, quality=90, exif=exif)
 
 
 def _sexagesimal(degrees: float) -> tuple[int, int, float]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QFormLayout, QListWidget, QSizePolicy
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFormLayout, QListWidget, QSizePolicy
 
 from scenewright.core.cleanup.selecting import reaching
 from scenewright.core.cleanup.steps import (
@@ -16,18 +16,16 @@ from scenewright.core.cleanup.steps import (
     Selection,
     Shape,
     Step,
-    Strength,
     Stroke,
     matrix,
     title_of,
 )
 from scenewright.core.geometry.similarity import Similarity
-from scenewright.core.stages.deferred import deferred
 from scenewright.core.stages.studio import ADRIFT
-from scenewright.core.stages.worker import Succeeded
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row, tool_button
 from scenewright.widgets.panels.present.desk import Desk, Page, keyed, slider
+from scenewright.widgets.panels.present.floaters import Floaters
 from scenewright.widgets.panels.present.levelling import Levelling
 from scenewright.widgets.panels.present.preview import Draft, Outcome, outcome_of
 from scenewright.widgets.panels.present.tools import Cage, StrokeTool
@@ -55,8 +53,6 @@ class CleanPage(Page):
         """Of the present draft, once it has been worked out."""
         self._cage: Cage | None = None
         self._held_cage: Cage | None = None
-        self._floaters: RemoveFloaters | None = None
-        self._awaited: bool | None = None
         self._asked: object = None
         self._step_keys: list[str] = []
         self._previews = Background(self, every_result=True)
@@ -64,18 +60,11 @@ class CleanPage(Page):
         self._make_controls()
         self._lay_out()
         self._overlays.dragged.connect(self._drag)
-        self._session.jobs.finished.connect(self._take_job)
         desk.document.opened.connect(self._clear)
 
     def _make_controls(self) -> None:
-        self.strength = QComboBox()
-        self.strength.addItems([each.title() for each in Strength])
-        self.strength.setCurrentText(Strength.NORMAL.title())
-        self.strength.activated.connect(lambda: self._find_floaters(remove=False) if self._floaters else None)
-        self.preview = keyed(
-            button("Preview", partial(self._find_floaters, False), "eye-outline"), "F", "Mark floaters"
-        )
-        self.remove = button("Remove", partial(self._find_floaters, True), "auto-fix")
+        self.floaters = Floaters(self._desk)
+        self.floaters.drafted.connect(self._take_floaters)
         self.tools, group = {}, QButtonGroup(self)
         for name, (icon, key, _) in _TOOLS.items():
             self.tools[name] = made = tool_button(name, icon, partial(self._choose, name), checkable=True)
@@ -116,7 +105,7 @@ class CleanPage(Page):
         layout = column(
             self._warning,
             label("Floaters", "heading"),
-            row(self.strength, self.preview, self.remove),
+            self.floaters,
             label("Select and edit", "heading"),
             tools,
             self._form,
@@ -174,7 +163,7 @@ class CleanPage(Page):
         selection = self.selection if self.selection.shapes else None
         if self._tool == "Move" and (selection or not self._desk.document.project):
             return Move(selection, matrix(self.transform.similarity.matrix))
-        return self._floaters or (Delete(selection) if selection else None)
+        return self.floaters.draft or (Delete(selection) if selection else None)
 
     def _show(self, asked: object, outcome: Outcome) -> None:
         self._overlays.set_scene(outcome.scene)
@@ -194,11 +183,10 @@ class CleanPage(Page):
         self.delete.setEnabled(bool(outcome and 0 < outcome.count < outcome.total) and not moving)
         self.crop.setEnabled(some and isinstance(draft, Delete))
         self.apply.setEnabled(some and not self.transform.is_identity)
-        self.deselect.setEnabled(bool(self._floaters or self.selection.shapes))
+        self.deselect.setEnabled(bool(self.floaters.draft or self.selection.shapes))
         self.finished.setEnabled(bool(draft) and not moving)
         self.take_back.setEnabled(self.steps.currentRow() >= 0)
-        for each in self.preview, self.remove:
-            each.setEnabled(not self._session.jobs.running)
+        self.floaters.setEnabled(not self._session.jobs.running)
         self.transform.setVisible(moving)
         self.apply.setVisible(moving)
         self._form.setRowVisible(self.brush_size, self._tool == "Brush")
@@ -245,11 +233,11 @@ class CleanPage(Page):
         self._select(Selection((*(() if afresh else self.selection.shapes), shape), self._session.playback.time_s))
 
     def _select(self, selection: Selection) -> None:
-        self.selection, self._floaters = selection, None
+        self.selection, self.floaters.draft = selection, None
         self.refresh()
 
     def _clear(self) -> None:
-        self.selection, self._floaters = Selection(), None
+        self.selection, self.floaters.draft = Selection(), None
         self._choose(self._tool if self._tool in ("Lasso", "Brush") else "Fly")
 
     def _crop(self) -> None:
@@ -262,22 +250,6 @@ class CleanPage(Page):
     def _take_back(self) -> None:
         self._desk.change(lambda studio: studio.remove_steps([self._step_keys[self.steps.currentRow()]]))
 
-    def _find_floaters(self, remove: bool) -> None:
-        strength, project = Strength(self.strength.currentText().lower()), self._desk.document.project
-        if project and self._floaters != RemoveFloaters(strength):
-            self._awaited = remove
-            self._session.jobs.start("Finding floaters", deferred("clean:find_floaters", project.path, strength))
-        else:
-            self._take_floaters(strength, remove)
-
-    def _take_job(self, outcome: object) -> None:
-        remove, self._awaited = self._awaited, None
-        if remove is not None and isinstance(outcome, Succeeded) and isinstance(outcome.result, Strength):
-            self._take_floaters(outcome.result, remove)
-
-    def _take_floaters(self, strength: Strength, remove: bool) -> None:
-        if remove:
-            self._commit(RemoveFloaters(strength))
-        else:
-            self.selection, self._floaters = Selection(), RemoveFloaters(strength)
-            self._choose("Fly")
+    def _take_floaters(self, draft: RemoveFloaters | None) -> None:
+        self.selection, self.floaters.draft = Selection(), draft
+        self._choose("Fly")

@@ -75,9 +75,9 @@ class PathsPage(Page):
         self.ease.clicked.connect(lambda on: self._edit(lambda path: replace(path, eased=on)))
         self.plays.clicked.connect(lambda on: self._edit(lambda path: replace(path, real_time=on)))
         self.plays.setToolTip("The scene plays at its own speed from the first key's time")
-        self.play = keyed(button("Fly", self._toggle, "play"), "Ctrl+Return", "Fly the path")
+        self.play = keyed(button("Play", self._toggle, "play"), "Ctrl+Return", "Play the path")
         self.full_screen = keyed(
-            tool_button("", "fullscreen", lambda _: self._present()), "F5", "Fly it in full screen"
+            tool_button("", "fullscreen", lambda _: self._present()), "F5", "Play it in full screen"
         )
         self.scrubber, self._clock = slider(0, _TICKS, 0), label(role="muted")
         self.scrubber.valueChanged.connect(self._scrub)
@@ -186,7 +186,7 @@ class PathsPage(Page):
         with QSignalBlocker(self.scrubber):
             self.scrubber.setValue(round(_TICKS * self.pilot.at_s / seconds) if seconds else 0)
         self._clock.setText(f"{min(self.pilot.at_s, seconds):4.1f} s")
-        if self.play.text() != (word := "Stop" if self.pilot.flying else "Fly"):
+        if self.play.text() != (word := "Stop" if self.pilot.flying else "Play"):
             self.play.setText(word)
             self.play.setIcon(icon("pause" if self.pilot.flying else "play"))
 

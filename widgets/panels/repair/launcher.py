@@ -112,7 +112,8 @@ class Launcher(QWidget):
         text, stale = "Repair", project.training_status() is not Status.CURRENT
         if waiting := rounds.waiting:
             accepted = sum(rounds.verdict(each).accepted for each in waiting.generated)
-            text = f"Train on {accepted} of {len(waiting.generated)} repairs" if accepted else "Drop this round"
+            chosen = f"{accepted} of {count} repairs" if (count := len(waiting.generated)) > 1 else "this repair"
+            text = f"Train on {chosen}" if accepted else "Drop this round"
         self.start.setText("Working…" if running else text)
         self.start.setShortcut("Ctrl+R")  # a new text clears it
         self.start.setEnabled(not running and not stale)

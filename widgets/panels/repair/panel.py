@@ -25,9 +25,9 @@ class RepairPanel(QWidget):
         self.history, self.review, self._steps = History(state), Review(state), QWidget()
         self._announced = ""
         steps = column(self.weakness, self.targets, self.launcher, self.history)
-        steps.setSpacing(14)
-        steps.setStretchFactor(self.targets, 2)
-        steps.setStretchFactor(self.history, 5)
+        steps.setSpacing(10)
+        steps.setStretchFactor(self.targets, 1)
+        steps.setStretchFactor(self.history, 1)
         self._steps.setLayout(steps)
         self._empty = label(role="muted", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)

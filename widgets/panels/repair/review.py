@@ -14,6 +14,7 @@ from scenewright.core.formats.images import read_image
 from scenewright.core.project.project import Project
 from scenewright.core.project.rounds import VERDICTS, Generated, Round, State, Stroke, Verdict
 from scenewright.core.repair.drawing import shrunk
+from scenewright.core.repair.options import BUILT_IN
 from scenewright.core.repair.repairer import GENERATED_WEIGHT
 from scenewright.core.scene.camera import View
 from scenewright.core.stages.loading import load_photo
@@ -141,7 +142,8 @@ class Review(QWidget):
         standing = "accepted" if verdict.accepted else "dropped as an outlier" if generated.outlier else "rejected"
         place = f"{self.strip.currentRow() + 1} of {self.strip.count()}"
         self._heading.setText(f"Generated view {place} · {standing} · {generated.support:.0%} support")
-        hint = f"Round {self._round.number}, {self._round.reach:.0%} of the way out, by {self._round.repairer}."
+        maker = "the built-in repairer" if self._round.repairer == BUILT_IN else self._round.repairer
+        hint = f"Round {self._round.number}, {self._round.reach:.0%} of the way out, by {maker}."
         if self._round.state is not State.WAITING:
             hint += " Verdicts now affect only later rounds."
         self._hint.setText("Drag over the part to trust. Right-drag over a part to leave out." if brushing else hint)

@@ -26,9 +26,9 @@ class Targets(QWidget):
         super().__init__()
         self._state, self._session, self._background = state, state.session, Background(self)
         self._suggested: list[tuple[View, float]] = []
-        self.list, self._hint = QListWidget(), label(role="muted", wrap=True)
+        self.list, self._hint = QListWidget(), label(role="muted")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setMinimumHeight(48)
+        self.list.setMinimumHeight(60)
         self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.mark = button("Mark this view", self._mark, "map-marker-plus-outline")
         self.mark.setShortcut("K")
@@ -98,11 +98,10 @@ class Targets(QWidget):
         marked = self.list.count()
         for number, (view, support) in enumerate(self._suggested, 1):
             self._add("lightbulb-outline", f"Suggestion {number}: {support:.0%} support", view)
-        if not marked:
-            self._hint.setText("Fly to what looks broken and mark it. With no marks, the suggestions are repaired.")
-        else:
-            self._hint.setText("Suggestions are repaired only if you mark them." if self._suggested else "")
-        self._hint.setVisible(bool(self._hint.text()))
+        advice = (
+            "With no marks, all these are repaired." if self._suggested else "Fly to what looks broken, and mark it."
+        )
+        self._hint.setText("Only marks and paths are repaired." if marked else advice)
 
     def _add(self, icon_name: str, text: str, view: View, bookmark: str = "") -> None:
         item = QListWidgetItem(icon(icon_name), text, self.list)

@@ -1,5 +1,6 @@
 """The guide above the workspaces. The window goes somewhere else only when the user asks it to."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolBar, QWidget
 
+from scenewright.core.errors import InputError
 from scenewright.core.stages.samples import Sample
 from scenewright.widgets.common.controls import STRETCH, button, column, label, row, tool_button
 from scenewright.widgets.common.theme import icon
@@ -56,7 +58,7 @@ class TourBar(QToolBar):
         self._bar.setFixedWidth(120)
         self.open_button = button("Open it", lambda: self.go_to(self.number), primary=True)
         self.back_button = button("Back", lambda: self.go_to(self.number - 1))
-        self.next_button = button("Next", lambda: self.go_to(self.number + 1))
+        self.next_button = button("Next", self._go_on)
         self.close_button = tool_button("", "close", lambda _: self.dismiss())
         self.close_button.setToolTip("Close the tour. Help > Guided tour brings it back.")
         buttons = self.open_button, self.back_button, self.next_button, self.close_button
@@ -79,7 +81,7 @@ class TourBar(QToolBar):
 
     def _fit_words(self) -> None:
         """A tool bar does not grow for text that wraps."""
-        self._body.setFixedHeight(self._body.heightForWidth(self.width()))
+        self._body.setFixedHeight(max(self._body.heightForWidth(self.width()), self._body.minimumSizeHint().height()))
 
     @property
     def step(self) -> Step:
@@ -122,6 +124,13 @@ class TourBar(QToolBar):
         done = [place for place, deed in enumerate(step.tasks, 1) if deed in self._deeds.get(step, ())]
         return list(step.tasks.values())[max(done, default=0) :]
 
+    def _go_on(self) -> None:
+        if self.step is STEPS[-1]:
+            self.number = 0
+            self.dismiss()
+        else:
+            self.go_to(self.number + 1)
+
     def _is_there(self) -> bool:
         return self._document.path == self.preparer.project(self.step.sample)
 
@@ -131,7 +140,8 @@ class TourBar(QToolBar):
 
     def _read_project(self) -> None:
         if self._is_on and self._is_there():
-            self._deeds.setdefault(self.step, set()).update(self._witness.on_record())
+            with suppress(InputError):  # the panels name what is damaged
+                self._deeds.setdefault(self.step, set()).update(self._witness.on_record())
         self._refresh()
 
     def _note(self, deed: Deed) -> None:
@@ -164,7 +174,7 @@ class TourBar(QToolBar):
         self.open_button.setText(offer)
         self.open_button.setVisible(bool(offer))
         self.back_button.setEnabled(self.number > 0)
-        self.next_button.setEnabled(self.number < len(STEPS) - 1)
+        self.next_button.setText("Finish" if step is STEPS[-1] else "Next")
         if self.next_button.property("primary") != (is_done := is_there and not self.tasks_left(step)):
             self.next_button.setProperty("primary", is_done)
             self.next_button.style().polish(self.next_button)

@@ -13,7 +13,7 @@ from scenewright.core.stages.worker import Failed, Outcome
 from scenewright.widgets.state.jobs import Jobs
 from scenewright.widgets.state.session import Session
 
-_IN_BACKGROUND = Sample.FOOTAGE, Sample.FOLD, Sample.BLOCKS, Sample.FLIGHT, Sample.DANCE  # the longest last
+_IN_BACKGROUND = Sample.FOOTAGE, Sample.FOLD, Sample.BLOCKS, Sample.WALK, Sample.FLIGHT, Sample.DANCE
 
 
 class Preparer(QObject):

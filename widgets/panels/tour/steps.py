@@ -34,7 +34,7 @@ STEPS = [
         "Capture",
         Sample.FOOTAGE,
         "A video with a pause and a stumble in it. Import has kept only the sharp frames that show something new.",
-        {Deed.EXCLUDE: "Click a frame in a strip below, and press Exclude to leave it out."},
+        {Deed.EXCLUDE: "Click a frame in the strip below, and press Exclude to leave it out too."},
         "That is a decision: it is on disk already, Ctrl+H lists it, and Ctrl+Z takes it back.",
     ),
     Step(
@@ -43,7 +43,7 @@ STEPS = [
         Sample.FOOTAGE,
         "A person would leave a ghost in a still scene. A mask keeps them out of calibration and training.",
         {
-            Deed.PAINT: "Paint a stroke down the dancer, from her head to her feet.",
+            Deed.PAINT: "Paint a short stroke on the dancer’s shirt and skirt.",
             Deed.GROW: "Press Grow strokes to spread it over her.",
         },
         "Carry along the sequence would take it to the other frames. The Privacy tab blurs faces and plates.",
@@ -53,8 +53,8 @@ STEPS = [
         "Graph",
         Sample.FOLD,
         "One walk around the hall, solved with its look-alike matches left in. In 3D, the circle has folded in half.",
-        {Deed.PICK_PAIR: "Neighbours match along the ring. Click one of the lines that cross it."},
-        "Those photos were taken from opposite sides: the hall’s front has been matched with its back.",
+        {Deed.PICK_PAIR: "Neighbours match along the ring. Click one of the red lines that cross it."},
+        "Lines across the middle join photos from opposite sides: the hall’s front was taken for its back.",
     ),
     Step(
         "Unfold it",
@@ -72,8 +72,8 @@ STEPS = [
         "Buckets",
         Sample.FOLD,
         "Buckets prevent a fold: a frame of the front is never matched with one of the back. A few labels are enough.",
-        {Deed.LABEL: "Click the first frame and press 1, for front. Then click the middle of the ribbon and press 2."},
-        "The other frames now carry suggestions. N goes to the least sure, and A accepts the sure ones.",
+        {Deed.LABEL: "Click the first frame and press 1 for front, then the middle of the ribbon and 2 for back."},
+        "The rest are now suggested. The walk ends at the front again: End and 1 mend that, and A accepts them all.",
     ),
     Step(
         "Join two blocks",
@@ -88,14 +88,14 @@ STEPS = [
         "Verify",
         Sample.CAMPUS,
         "The report checks a model for folds, wrong lenses, swapped photos and slipped rigs, and gives a verdict.",
-        {Deed.VERIFY: "Press Verify."},
+        {Deed.VERIFY: "Press the blue Verify button."},
         "Click a check for its evidence. Save report writes it all as one page.",
     ),
     Step(
         "Repair a weak view",
         "Repair",
-        Sample.CAMPUS,
-        "Splats fall apart away from where the photos were taken. Repair mends renders there, and trains on them.",
+        Sample.WALK,
+        "This scene has only the photos from the ground, and falls apart away from them. Repair mends such views.",
         {
             Deed.JUMP: "Press Suggest, and click the first suggestion to go there.",
             Deed.MARK: "Press Mark this view.",
@@ -110,7 +110,7 @@ STEPS = [
         Sample.CAMPUS,
         "Clean the scene up, lay a camera path through it, and film that at any size.",
         {
-            Deed.RIDE: "Open the Paths tab and press Fly, to ride the ready-made orbit.",
+            Deed.RIDE: "Open the Paths tab and press Play, to ride the ready-made orbit.",
             Deed.MAKE_PATH: "Now your own: drag to a view and press Add key, then again from another.",
         },
         "Export video films the path. File > Export writes the splats for other viewers.",
@@ -132,7 +132,7 @@ STEPS = [
         "Survey",
         Sample.FLIGHT,
         "A drone’s photos with GPS become an orthophoto, a surface model and a point cloud, all in metres.",
-        {Deed.SURVEY: "Press Survey."},
+        {Deed.SURVEY: "Press the blue Survey button, and watch the map grow."},
         "Try Heights, Distance and Volume. That is the tour: drop your own photos or videos on the window.",
     ),
 ]

@@ -23,9 +23,10 @@ class WelcomePage(QWidget):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         buttons = (
             button("Choose a folder…", choose_folder, "folder-open", True),
-            button("Try the demo", open_demo, "play"),
+            button("Take the tour", open_demo, "play"),
         )
         buttons[1].setMinimumHeight(buttons[0].sizeHint().height())
+        buttons[1].setToolTip("Every workspace, step by step, on samples that are generated here")
         zone = QFrame()
         zone.setObjectName("dropZone")
         zone.setMinimumSize(620, 320)
