@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PHOTOS ?= ../shared/data/fountain/images
 
-.PHONY: demo test lint setup bench bench-gpu lock app check-installs
+.PHONY: demo test lint setup bench bench-gpu lock screenshots app check-installs
 
 demo: setup
 	$(BIN)/scenewright demo
@@ -36,6 +36,9 @@ bench: setup
 bench-gpu: setup
 	$(BIN)/pytest tests/test_backends.py --require-gpu
 	$(BIN)/python -m tests.benchmarks training
+
+screenshots: setup
+	xvfb-run --auto-servernum --server-args="-screen 0 1600x1000x24" $(BIN)/python -m tests.screenshots docs/pictures $(ARGS)
 
 app:
 	PYTHON=$(PYTHON) packaging/build-app.sh

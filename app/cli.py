@@ -3,12 +3,16 @@
 import atexit
 import gc
 import io
+import re
 import sys
+from difflib import get_close_matches
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, NoReturn
 
 import typer
 
+from scenewright.app.commands.help import PlainCommand
 from scenewright.app.terminal import printable
 from scenewright.core.errors import Cancelled, InputError, describe
 
@@ -17,6 +21,12 @@ COMMANDS = {
     "demo": "show:demo",
     "build": "reconstruct:build",
     "import": "reconstruct:import_",
+    "capture": "capture:capture",
+    "sync": "sync:sync",
+    "drive": "drive:drive",
+    "mask": "mask:mask",
+    "blur": "blur:blur",
+    "rig": "rig:rig",
     "calibrate": "reconstruct:calibrate",
     "review": "review:review",
     "align": "align:align",
@@ -31,12 +41,6 @@ COMMANDS = {
     "export": "output:export",
     "convert": "output:convert",
     "serve": "present:serve",
-    "capture": "capture:capture",
-    "sync": "sync:sync",
-    "drive": "drive:drive",
-    "mask": "mask:mask",
-    "blur": "blur:blur",
-    "rig": "rig:rig",
     "doctor": "doctor:doctor",
 }
 """Functions under `scenewright.app.commands`. Only the one that runs is loaded."""
@@ -51,6 +55,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot spell every file's name
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or (arguments[0] not in COMMANDS and not arguments[0].startswith("-")):
+        _refuse_misspelt(*arguments[:1])
         arguments = ["open", *arguments]
     program = typer.Typer(
         help="Photos in, calibrated cameras and a flyable splat scene out. `scenewright [PATH]` opens the window.",
@@ -62,7 +67,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     program.callback()(_own_options)  # without a callback, typer treats a lone command as the whole program
     try:
         for name in COMMANDS if arguments[0] in ("-h", "--help") else COMMANDS.keys() & arguments[:1]:
-            program.command(name)(resolve_name(f"scenewright.app.commands.{COMMANDS[name]}"))
+            command = resolve_name(f"scenewright.app.commands.{COMMANDS[name]}")
+            summary = re.split(r"(?<=\.)\s", command.__doc__)[0]
+            program.command(name, cls=PlainCommand, short_help=summary)(command)
         sys.exit(program(arguments, prog_name="scenewright", standalone_mode=False))
     except typer.TyperException as error:
         _fail(error.format_message(), _BAD_INPUT)
@@ -72,6 +79,11 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _fail(f"a library does not load ({error}); `scenewright doctor` says how to mend that", _BROKEN)
     except Cancelled:
         _fail("stopped; run the same command to go on from here", _INTERRUPTED)
+
+
+def _refuse_misspelt(word: str = "") -> None:
+    if (near := get_close_matches(word, COMMANDS, 1)) and not Path(word).exists():
+        _fail(f"{word}: no such file, folder or command; did you mean `{near[0]}`?", _BAD_INPUT)
 
 
 def _print_version(wanted: bool) -> None:
