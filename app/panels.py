@@ -37,7 +37,7 @@ class Panels(QObject):
         self._opener.request(partial(_kind, name), lambda kind: kind(*arguments).open())
 
     def _add(self, name: str) -> None:
-        self[name].ensurePolished()
+        self[name]
         self.added.emit()
 
 

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 import traceback
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -37,10 +38,15 @@ def sample(window):
         "threads": process.num_threads(),
         "open_files": process.num_fds(),
         "children": len(process.children(recursive=True)),
-        "qobjects": len(window.findChildren(QObject)) + len(window.session.findChildren(QObject)),
+        "qobjects": kinds_of_qobject(window).total(),
         "widgets": len(QApplication.allWidgets()),
         "python_objects": len(gc.get_objects()),
     }
+
+
+def kinds_of_qobject(window):
+    every = {*window.findChildren(QObject), *window.session.findChildren(QObject), *QApplication.allWidgets()}
+    return Counter(f"{type(each).__name__} in {type(QObject.parent(each)).__name__}" for each in every)
 
 
 class User:
@@ -115,7 +121,7 @@ def growth(samples):
 
 
 def soak(minutes, share, paths):
-    samples, raised, result = [], [], {}
+    samples, kinds, raised, result = [], [], [], {}
 
     def note(*error):
         raised.append("".join(traceback.format_exception(*error)))
@@ -128,6 +134,7 @@ def soak(minutes, share, paths):
             while (used_s := time.monotonic() - began_s) < 60 * minutes:
                 user.use(paths[len(samples) % len(paths)], with_job=len(samples) % ROUNDS_PER_JOB == 0)
                 samples.append(sample(window) | {"worker_mb": user.worker_mb})
+                kinds.append(kinds_of_qobject(window))
                 print(json.dumps({"minute": round(used_s / 60, 1), **samples[-1]}), file=sys.stderr, flush=True)
             result.update(minutes=round(used_s / 60, 1), deeds=user.deeds, jobs=user.jobs, rounds=len(samples))
         finally:
@@ -135,7 +142,8 @@ def soak(minutes, share, paths):
 
     sys.excepthook = note
     run_window(begin)
-    return result | {"exceptions": len(raised), "early_and_late": growth(samples)}
+    gained = dict((kinds[-1] - kinds[len(kinds) // 2]).most_common(8))
+    return result | {"exceptions": len(raised), "gained_in_second_half": gained, "early_and_late": growth(samples)}
 
 
 def run(minutes=60):

@@ -3,13 +3,11 @@
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from scenewright.core.progress import Event, Progress, time_left
-from scenewright.core.stages.summaries import CalibrationSummary, ImportSummary, TrainingSummary, Written
 from scenewright.core.stages.worker import Failed, Stopped, Succeeded
 from scenewright.widgets.common.controls import button, label, row
 from scenewright.widgets.state.jobs import Jobs
 
 _STEPS = 1000
-_TOLD = Written | ImportSummary | CalibrationSummary | TrainingSummary
 
 
 class JobStrip(QWidget):
@@ -39,7 +37,7 @@ class JobStrip(QWidget):
             case Progress(task, fraction, seconds_left, detail):
                 self._show(task, detail, fraction, time_left(seconds_left))
             case Succeeded(result):
-                self._show("Done", str(result).partition("\n")[0] if isinstance(result, _TOLD) else self._jobs.title)
+                self._show("Done", _first_line(result) or self._jobs.title)
             case Stopped():
                 self._show("Cancelled", "Start it again to go on from where it stopped")
             case Failed():
@@ -53,3 +51,8 @@ class JobStrip(QWidget):
         self.cancel_button.setVisible(self._jobs.running)
         if not self._jobs.running:
             self.cancel_button.setEnabled(True)
+
+
+def _first_line(result: object) -> str:
+    """Of a result that has words of its own."""
+    return "" if type(result).__str__ is object.__str__ else str(result).partition("\n")[0]

@@ -83,6 +83,8 @@ class PhotosPanel(QWidget):
         self._document, self._selection = session.document, session.selection
         self._photos = _PhotoList(session, self)
         self.list = QListView(uniformItemSizes=True, spacing=2)
+        self.list.setLayoutMode(QListView.LayoutMode.Batched)  # each row costs a call into Python
+        self.list.setBatchSize(2000)
         self.list.setIconSize(_THUMBNAIL)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)

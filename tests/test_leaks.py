@@ -1,0 +1,47 @@
+"""What the window keeps after use. The hour-long version is tests/benchmarks/soak.py."""
+
+import gc
+import shutil
+import weakref
+
+import pytest
+
+from scenewright.core import api
+from tests.benchmarks import using
+from tests.benchmarks.soak import sample
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, small_campus):
+    project = tmp_path_factory.mktemp("leaks") / "project"
+    api.build(project, [small_campus], training=api.TrainingOptions(steps=20))
+    return project
+
+
+def visit_everything(window, project):
+    """Returns weak references to the project's parts."""
+    window.files.open_paths([project])
+    using.rest(window)
+    for _, go in using.workspaces(window):
+        go()
+        using.rest(window, 0.02)
+    for name in "Export…", "Shortcuts…", "History":
+        window.commands[name][1].trigger()
+        using.rest(window, 0.2)
+    document = window.session.document
+    parts = {name: weakref.ref(getattr(document, name)) for name in ("model", "splats")}
+    window.files.close()
+    using.rest(window)
+    return parts
+
+
+def test_a_closed_project_is_freed_and_leaves_nothing_behind(window, trained, tmp_path):
+    using.closing_dialogs(window)
+    samples = []
+    for name in "ab":
+        parts = visit_everything(window, shutil.copytree(trained, tmp_path / name))
+        gc.collect()
+        assert [name for name, part in parts.items() if part() is not None] == []
+        samples.append(sample(window))
+    for count in "python_threads", "open_files", "children", "qobjects", "widgets":
+        assert samples[1][count] <= samples[0][count], count
