@@ -9,7 +9,8 @@ from scenewright.core.options import Lens
 from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.rig import KnownLens, Setup
 
-_FOCAL_GUESS, _FISHEYE_FOCAL_GUESS = 1.2, 0.45  # of the longer side
+# Of the longer side. From a guess that is too long, as COLMAP's 1.2 mostly is, a flat scene can come out inside out.
+_FOCAL_GUESS, _FISHEYE_FOCAL_GUESS = 0.7, 0.45
 
 
 def camera_groups(photos: list[Photo], shared: bool, setup: Setup | None = None) -> list[int]:

@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pycolmap
 
 from scenewright.core.calibration.database import Problem, database_cache, fill_database
+from scenewright.core.calibration.first_pair import moves_forward, wide_parallax_deg
 from scenewright.core.calibration.frame import levelled
 from scenewright.core.calibration.seeding import Seed, plant
 from scenewright.core.formats.colmap import Reconstruction, plain_model
@@ -17,7 +17,8 @@ from scenewright.core.progress import Reporter
 from scenewright.core.scene.model import ModelPreview
 
 _TASK = "Placing cameras"
-_AHEAD = 0.2  # of the longer side, from the middle of the picture
+_FEW_PHOTOS = 6
+_NEW_POINTS = 0.12  # of those in a photo: until as many are added, the cameras around it need no adjusting
 
 
 def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = None) -> list[Reconstruction]:
@@ -26,7 +27,7 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
         min_model_size=min(3, len(problem.photos)),
         extract_colors=False,
         random_seed=0,
-        num_threads=CORES,
+        num_threads=1,  # more would race for the first pair, and give another model each time
         ba_local_max_num_iterations=4,
         ba_local_max_refinements=1,
         ba_local_function_tolerance=1e-2,
@@ -38,6 +39,7 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     )
     options.mapper.abs_pose_min_num_inliers = 20
     options.mapper.init_min_num_inliers = 50
+    options.mapper.init_min_tri_angle = max(2.0, min(16.0, 0.6 * wide_parallax_deg(problem)))
     options.mapper.abs_pose_refine_extra_params = False  # one photo, placed from a few points, says little of its lens
     options.triangulation.ignore_two_view_tracks = len(problem.photos) > 3
     _hold_what_is_known(options, problem)
@@ -46,24 +48,30 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     if seed:
         plant(models.get(models.add()), cache, seed, problem.held)
     pipeline = pycolmap.IncrementalPipeline(options, cache, models)
-    next_preview_s = 0.0
+    next_preview_s, adjusted_points = 0.0, 0
 
     def on_registered() -> None:
-        nonlocal next_preview_s
+        nonlocal next_preview_s, adjusted_points
+        model, options.num_threads = models.get(models.size() - 1), CORES
+        if options.ba_local_max_refinements:
+            adjusted_points = model.num_points3D()
+        added = abs(model.num_points3D() - adjusted_points) / max(model.compute_mean_observations_per_reg_image(), 1)
+        options.ba_local_max_refinements = int(added > _NEW_POINTS or model.num_reg_images() < _FEW_PHOTOS)
         placed = min(len(problem.photos), sum(models.get(index).num_reg_images() for index in range(models.size())))
         reporter.progress(_TASK, placed / len(problem.photos), f"{placed:,} of {len(problem.photos):,}")
         if reporter.previews and (now := time.monotonic()) > next_preview_s:
-            reporter.emit(ModelPreview(levelled(plain_model(models.get(models.size() - 1)), problem.photos)))
+            reporter.emit(ModelPreview(levelled(plain_model(model), problem.photos)))
             next_preview_s = now + max(0.2, 10 * (time.monotonic() - now))
 
     reporter.progress(_TASK, 0.0)
     pipeline.add_callback(pycolmap.IncrementalPipelineCallback.NEXT_IMAGE_REG_CALLBACK, on_registered)
     # It starts from a wide sideways step. A drive has none, and would have every pair tried five times over.
-    drives = _moves_forward(problem)
+    drives = moves_forward(problem)
     if not drives:
         pipeline.run()
     if drives or not models.size():
-        options.mapper.init_max_forward_motion, options.mapper.init_min_tri_angle = 1.0, 4.0
+        options.mapper.init_max_forward_motion = 1.0
+        options.mapper.init_min_tri_angle = min(4.0, options.mapper.init_min_tri_angle)
         pipeline.run()
     return [models.get(index) for index in range(models.size())]
 
@@ -74,17 +82,6 @@ def _hold_what_is_known(options: Any, problem: Problem) -> None:
     options.constant_rigs = {problem.groups[rig.sensors[0].first_photo] for rig in problem.setup.rigs}
     if terms := [abs(term) for lens in set(problem.setup.lenses.values()) for term in lens.camera.distortion]:
         options.max_extra_param += max(terms)  # else it drops the photos of a lens with large coefficients
-
-
-def _moves_forward(problem: Problem) -> bool:
-    """In most pairs, each camera is near the middle of the other's picture."""
-    if not problem.graph.matches:
-        return False
-    left, _, right = np.linalg.svd([matches.fundamental for matches in problem.graph.matches.values()])
-    epipoles = np.stack([right[:, 2], left[:, :, 2]], axis=1)
-    sizes = np.array([(photo.width, photo.height) for photo in problem.photos])[np.array(list(problem.graph.matches))]
-    off_centre = np.linalg.norm(epipoles[..., :2] - sizes / 2 * epipoles[..., 2:], axis=2)
-    return bool((off_centre < _AHEAD * sizes.max(axis=2) * np.abs(epipoles[..., 2])).all(axis=1).mean() > 0.5)
 
 
 def map_globally(problem: Problem, reporter: Reporter) -> list[Reconstruction]:

@@ -1,4 +1,4 @@
-"""From roughly placed cameras to a finished model."""
+"""Bundle adjustment, and trials of which intrinsics it should free."""
 
 import copy
 import math
@@ -9,16 +9,14 @@ import numpy as np
 import pycolmap
 
 from scenewright.core.formats.colmap import Reconstruction
-from scenewright.core.geometry.poses import face_one_way
 from scenewright.core.machine import CORES
 
 _REFERENCE_DIAGONAL_PX = 1800
-_MAX_ERROR_PX, _LOSS_SCALE_PX = 2.5, 0.7
-_MIN_ANGLE_DEG = 1.5
+_LOSS_SCALE_PX = 0.7
+_SETTLED_FOCAL = 0.003
 _MIN_PHOTOS_FOR_PRINCIPAL_POINT = 5
 _MAX_PRINCIPAL_SHIFT = 0.03  # of the diagonal
 _MIN_EVIDENCE = 20.0  # drop in cost per camera, in costs of one observation; chance gives that once in a million
-_MAX_COST_OF_PRIOR = 1.1
 
 
 class Held(NamedTuple):
@@ -31,7 +29,7 @@ class Held(NamedTuple):
 NOTHING_HELD = Held()
 
 
-def _pixel_scale(reconstruction: Reconstruction) -> float:
+def pixel_scale(reconstruction: Reconstruction) -> float:
     """Features are found at a bounded size, so in large photos their errors are larger in pixels."""
     diagonals = [math.hypot(camera.width, camera.height) for camera in reconstruction.cameras.values()]
     return max(1.0, float(np.median(diagonals)) / _REFERENCE_DIAGONAL_PX)
@@ -49,7 +47,7 @@ def adjust(
     options = pycolmap.BundleAdjustmentOptions(refine_principal_point=principal_point, print_summary=False)
     options.refine_focal_length = focal
     options.ceres.loss_function_type = pycolmap.LossFunctionType.CAUCHY
-    options.ceres.loss_function_scale = _LOSS_SCALE_PX * _pixel_scale(reconstruction)
+    options.ceres.loss_function_scale = _LOSS_SCALE_PX * pixel_scale(reconstruction)
     options.ceres.min_num_residuals_for_cpu_multi_threading = 10_000
     options.ceres.max_num_images_direct_dense_cpu_solver = 150
     solver = options.ceres.solver_options
@@ -76,15 +74,29 @@ def _config(reconstruction: Reconstruction, held: Held) -> Any:
     return config
 
 
+def settle_focal(reconstruction: Reconstruction, held: Held) -> None:
+    """A flat scene tells little of the focal length, which then creeps on by steps that each gain little."""
+
+    def focals() -> list[float]:
+        return [camera.mean_focal_length() for camera in reconstruction.cameras.values()]
+
+    for iterations in 2, 10, 30, 60:
+        before = focals()
+        adjust(reconstruction, iterations, held=held, tolerance=1e-5)
+        if np.median(np.abs(np.divide(focals(), before) - 1)) < _SETTLED_FOCAL:
+            break
+
+
 def with_best_principal_point(reconstruction: Reconstruction, held: Held = NOTHING_HELD) -> tuple[Reconstruction, bool]:
     """Free the principal point if enough photos share each camera and the data clearly ask for a small shift."""
-    cost = adjust(reconstruction, 10, held=held)
     cameras = (reconstruction.image(image_id).camera_id for image_id in reconstruction.reg_image_ids())
     shared_by = Counter(camera_id for camera_id in cameras if camera_id not in held.lenses)
     if min(shared_by.values(), default=0) < _MIN_PHOTOS_FOR_PRINCIPAL_POINT:
         return reconstruction, False
     trial = copy.deepcopy(reconstruction)
-    evidence = (1 - adjust(trial, 10, True, held) / cost) * trial.compute_num_observations() / len(shared_by)
+    # Equally many steps for both, or what the robust loss still had to gain would be taken for evidence.
+    fixed, freed = adjust(reconstruction, 3, False, held, 0), adjust(trial, 3, True, held, 0)
+    evidence = (1 - freed / fixed) * trial.compute_num_observations() / len(shared_by)
     plausible = all(_principal_shift(trial.camera(camera_id)) < _MAX_PRINCIPAL_SHIFT for camera_id in shared_by)
     return (trial, True) if plausible and evidence > _MIN_EVIDENCE else (reconstruction, False)
 
@@ -107,44 +119,3 @@ def with_own_intrinsics(reconstruction: Reconstruction, iterations: int) -> tupl
     for point_id, point in reconstruction.points3D.items():
         separate.add_point3D_with_id(point_id, point)
     return separate, 1 - adjust(separate, iterations) / adjust(reconstruction, 0)
-
-
-def _fall_back_on_exif_focal(reconstruction: Reconstruction, cache: Any, held: Held) -> bool:
-    """Cameras that all face one way, as in a nadir flight, cannot tell focal length from depth. Small errors of the
-    lens model then set it, and stretch the scene by tens of percent. EXIF's is used instead if it fits about as well.
-    """
-    images = [reconstruction.image(image_id) for image_id in reconstruction.reg_image_ids()]
-    parallel = face_one_way(np.array([image.viewing_direction() for image in images]))
-    free = {image.camera_id for image in images} - held.lenses
-    priors = [cache.camera(camera_id) for camera_id in free if cache.exists_camera(camera_id)]
-    if not parallel or not priors or not all(p.has_prior_focal_length for p in priors):
-        return False
-
-    def cost_with_priors(model: Reconstruction) -> float:
-        for prior in priors:
-            camera = model.camera(prior.camera_id)
-            camera.params[camera.focal_length_idxs()] = prior.mean_focal_length()
-        return adjust(model, 20, held=held, focal=False)
-
-    if cost_with_priors(copy.deepcopy(reconstruction)) > _MAX_COST_OF_PRIOR * adjust(reconstruction, 0, held=held):
-        return False
-    cost_with_priors(reconstruction)
-    return True
-
-
-def complete(reconstruction: Reconstruction, cache: Any, principal_point: bool, held: Held = NOTHING_HELD) -> None:
-    """Triangulate all the matches in `cache`, adjust, and drop what still does not fit."""
-    max_error_px = _MAX_ERROR_PX * _pixel_scale(reconstruction)
-    focal = not _fall_back_on_exif_focal(reconstruction, cache, held)
-    mapper = pycolmap.IncrementalMapper(cache)
-    mapper.begin_reconstruction(reconstruction)
-    options = pycolmap.IncrementalTriangulatorOptions(ignore_two_view_tracks=False, random_seed=0)
-    options.create_max_angle_error = options.continue_max_angle_error = 0.5
-    for image_id in reconstruction.reg_image_ids():
-        mapper.triangulate_image(options, image_id)
-    mapper.complete_and_merge_tracks(options)
-    mapper.observation_manager.filter_all_points3D(1.5 * max_error_px, _MIN_ANGLE_DEG)
-    adjust(reconstruction, 5, principal_point, held, focal=focal)
-    mapper.observation_manager.filter_all_points3D(max_error_px, _MIN_ANGLE_DEG)
-    mapper.end_reconstruction(False)
-    reconstruction.update_point_3d_errors()

@@ -7,10 +7,12 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.calibration.cameras import camera_groups
-from scenewright.core.calibration.database import Problem, database_cache
+from scenewright.core.calibration.completion import close_sightings, complete
+from scenewright.core.calibration.database import Problem
 from scenewright.core.calibration.frame import move_to_standard_frame
 from scenewright.core.calibration.mappers import map_globally, map_incrementally
-from scenewright.core.calibration.refinement import adjust, complete, with_best_principal_point, with_own_intrinsics
+from scenewright.core.calibration.match_table import MatchTable
+from scenewright.core.calibration.refinement import adjust, settle_focal, with_best_principal_point, with_own_intrinsics
 from scenewright.core.calibration.rigging import fitted_together, is_in_metres, loose_sensors, scale_to_metres
 from scenewright.core.calibration.seeding import Seed, poses_of
 from scenewright.core.calibration.thinning import thinned
@@ -23,9 +25,10 @@ from scenewright.core.scene.matches import MatchGraph, Pair
 from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.rig import Setup
 
-_SUSPECT_SHARING_MISFIT, _MAX_SHARING_MISFIT = 0.05, 0.2
+_SUSPECT_MISFIT, _MAX_MISFIT = 0.05, 0.2
 _SEPARATED = "Photos that seemed to share a camera fit much better apart, so each has its own intrinsics."
 _MIN_POINTS = 15
+_MAX_PINCUSHION, _WIDE_GUESS = 0.03, 0.4
 
 RoughModel = tuple[Reconstruction, bool]
 """A model of the thinned tracks, and whether its principal points are free."""
@@ -70,54 +73,43 @@ def solve_roughly(
     rough = _with_rigs(replace(problem, graph=thinned(graph)), options.mapper, reporter, seed)
     if seed or not rough.fits or not setup.is_empty or not _may_separate(rough, options):
         return rough
-    rough = replace(rough, misfit=with_own_intrinsics(rough.models[0], 5)[1])
-    return _separate_if_placing(0.95, rough, options, reporter) if _misfits(rough, _MAX_SHARING_MISFIT) else rough
+    rough = replace(rough, misfit=(misfit := with_own_intrinsics(rough.models[0], 5)[1]))
+    return _separate_if_placing(0.95, rough, options.mapper, reporter) if misfit > _MAX_MISFIT else rough
 
 
 def with_fitting_intrinsics(rough: Rough, options: CalibrationOptions, reporter: Reporter) -> Rough:
-    """Distant views hardly tell focal length from distance, so a shared lens can place them all and still be wrong."""
+    """Photos that look like one camera's may be zoomed or cropped. Some then fail to register until they are set apart.
+
+    Distant views hardly tell focal length from distance, so a shared lens can also place them all and still be wrong.
+    """
+    graph = rough.problem.graph
+    if graph.matches and _may_separate(rough, options) and 1.05 * rough.largest <= _largest_component(graph):
+        rough = _separate_if_placing(1.05, rough, options.mapper, reporter)
     if not rough.fits or not rough.problem.setup.is_empty or not _may_separate(rough, options):
         return rough
-    if rough.misfit is None:
-        rough = replace(rough, misfit=with_own_intrinsics(rough.models[0], 5)[1])
-    if not _misfits(rough, _SUSPECT_SHARING_MISFIT):
+    if (with_own_intrinsics(rough.models[0], 5)[1] if rough.misfit is None else rough.misfit) <= _SUSPECT_MISFIT:
         return rough
-    separate = [with_own_intrinsics(model, 50) for model in rough.models]
-    if separate[0][1] < _MAX_SHARING_MISFIT:
+    separate, misfit = with_own_intrinsics(rough.models[0], 50)
+    if misfit < _MAX_MISFIT:
         return rough
-    reporter.notice(_SEPARATED)
-    return Rough(_separated(rough.problem), [(model, False) for model, _ in separate])
-
-
-def _misfits(rough: Rough, limit: float) -> bool:
-    return rough.misfit is not None and rough.misfit > limit
-
-
-def with_stragglers(rough: Rough, options: CalibrationOptions, reporter: Reporter) -> Rough:
-    """Photos that look like one camera's may be zoomed or cropped, and fail to register until they are set apart."""
-    graph = rough.problem.graph
-    if graph.matches and _may_separate(rough, options) and 1.05 * rough.largest <= largest_component(graph):
-        return _separate_if_placing(1.05, rough, options, reporter)
-    return rough
+    return _separate_if_placing(0.95, rough, Mapper.INCREMENTAL, reporter, poses_of(separate))
 
 
 def finish(rough: Rough, graph: MatchGraph, ties: Mapping[Pair, Array], reporter: Reporter) -> list[Reconstruction]:
-    """Refine the models in place with all of `graph`, largest first. `ties` are its matches that a person placed."""
+    """The models refined with all of `graph`, largest first. `ties` are its matches that a person placed."""
     if not rough.fits:
         return []
-    setup, held = rough.problem.setup, rough.problem.held
+    setup, problem = rough.problem.setup, replace(rough.problem, graph=graph)
     for rig, sensor in loose_sensors(setup):
         reporter.notice(
             f"Rig {rig.name}: {sensor.name} does not move as one with {rig.sensors[0].name}, or shares no model with "
             "it, so its photos are placed one by one."
         )
-    cache = database_cache(replace(rough.problem, graph=graph))
-    for model, principal_point in reporter.track("Refining", rough.fits, len(rough.fits)):
-        complete(model, cache, principal_point, held)
-    finished = [model for model in rough.models if model.num_points3D() >= _MIN_POINTS]
-    finished = sorted(joined_by_ties(finished, cache, ties, held), key=lambda model: -model.num_reg_images())
+    fits = reporter.track("Refining", rough.fits, len(rough.fits))
+    finished = [complete(model, problem, principal_point) for model, principal_point in fits]
+    finished = [model for model in finished if model.num_points3D() >= _MIN_POINTS]
+    finished = sorted(joined_by_ties(finished, problem, ties), key=lambda model: -model.num_reg_images())
     for model in finished:
-        _colour_points(model, graph)
         move_to_standard_frame(model, rough.problem.photos)
         scale_to_metres(model, setup)
     return finished
@@ -139,15 +131,32 @@ def _with_rigs(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Seed 
 
 def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Seed | None = None) -> list[RoughModel]:
     models = map_globally(problem, reporter) if mapper is Mapper.GLOBAL else map_incrementally(problem, reporter, seed)
+    if mapper is Mapper.INCREMENTAL and not seed and models and _looks_inside_out(models, problem):
+        wide = [replace(photo, focal_px=_WIDE_GUESS * max(photo.width, photo.height)) for photo in problem.photos]
+        again, table = map_incrementally(replace(problem, photos=wide), reporter), MatchTable(problem.graph)
+        models = max(models, again, key=lambda each: sum(close_sightings(model, table) for model in each))
     kept, placed = [], set[int]()
     for model in sorted(models, key=lambda model: -model.num_reg_images()):
         # A false start can leave a model whose photos are all in a larger one.
         if model.num_points3D() >= _MIN_POINTS and not placed.issuperset(model.reg_image_ids()):
             if _settles_slowly(model, problem):
                 adjust(model, 100, held=problem.held, tolerance=1e-6)
+            elif all(problem.photos[image_id - 1].focal_px for image_id in model.reg_image_ids()):
+                adjust(model, 10, held=problem.held)
+            else:
+                settle_focal(model, problem.held)
             kept.append(with_best_principal_point(model, problem.held))
             placed.update(model.reg_image_ids())
     return kept
+
+
+def _looks_inside_out(models: list[Reconstruction], problem: Problem) -> bool:
+    """Two views of a plane allow two shapes. In the wrong one, the lens bends to stand in for perspective."""
+    model = max(models, key=lambda model: model.num_reg_images())
+    free = [model.image(each).camera for each in model.reg_image_ids() if each - 1 not in problem.setup.lenses]
+    corners = [np.linalg.norm(camera.cam_from_img(np.zeros((1, 2)))) for camera in free]
+    unbent = [np.hypot(camera.width, camera.height) / 2 / camera.mean_focal_length() for camera in free]
+    return bool(free) and bool(np.median(np.divide(unbent, corners)) > 1 + _MAX_PINCUSHION)
 
 
 def _settles_slowly(model: Reconstruction, problem: Problem) -> bool:
@@ -173,20 +182,16 @@ def _separated(problem: Problem) -> Problem:
     return replace(problem, groups=camera_groups(problem.photos, shared=False, setup=problem.setup))
 
 
-def _separate_if_placing(share: float, rough: Rough, options: CalibrationOptions, reporter: Reporter) -> Rough:
+def _separate_if_placing(
+    share: float, rough: Rough, mapper: Mapper, reporter: Reporter, seed: Seed | None = None
+) -> Rough:
     """Give each photo its own intrinsics, if that places at least this share of the photos that sharing did."""
-    separate = _with_rigs(_separated(rough.problem), options.mapper, reporter)
+    separate = _with_rigs(_separated(rough.problem), mapper, reporter, seed)
     if not separate.fits or separate.largest < share * rough.largest:
         return rough
     reporter.notice(_SEPARATED)
     return separate
 
 
-def largest_component(graph: MatchGraph) -> int:
+def _largest_component(graph: MatchGraph) -> int:
     return int(np.bincount(component_labels(len(graph.keypoints), np.array(list(graph.matches)))).max())
-
-
-def _colour_points(model: Reconstruction, graph: MatchGraph) -> None:
-    for point in model.points3D.values():
-        seen = point.track.element(0)
-        point.color = graph.keypoints[seen.image_id - 1].colours[seen.point2D_idx]

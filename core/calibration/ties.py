@@ -11,7 +11,8 @@ import numpy as np
 import pycolmap
 
 from scenewright.core.arrays import Array
-from scenewright.core.calibration.refinement import Held, complete
+from scenewright.core.calibration.completion import complete
+from scenewright.core.calibration.database import Problem, database_cache
 from scenewright.core.calibration.resection import resect
 from scenewright.core.calibration.seeding import Posed, Seed, plant, poses_of
 from scenewright.core.formats.colmap import Reconstruction
@@ -23,9 +24,7 @@ _NEIGHBOURS = 3
 _WAYS = np.vstack([np.eye(3), -np.eye(3)])
 
 
-def joined_by_ties(
-    models: list[Reconstruction], cache: Any, ties: Mapping[Pair, Array], held: Held
-) -> list[Reconstruction]:
+def joined_by_ties(models: list[Reconstruction], problem: Problem, ties: Mapping[Pair, Array]) -> list[Reconstruction]:
     """`ties` holds, for a pair, (N, 4) pixels in its first photo and its second. Models come largest first."""
     models, waiting = list(models), dict(ties)
     while pair := next((pair for pair in waiting if len(set(_homes(models, pair))) == 2), None):
@@ -33,13 +32,11 @@ def joined_by_ties(
         side = int(homes[1] < homes[0])
         host, guest = models[homes[side]], models[homes[1 - side]] if homes[1 - side] < len(models) else None
         points, host_pose = _lifted(host, pair[side], pixels[:, side]), host.image(pair[side] + 1).cam_from_world()
-        camera_id = cache.image(pair[1 - side] + 1).camera_id
-        knower = guest or host
-        camera = (knower if knower.exists_camera(camera_id) else cache).camera(camera_id)
+        camera_id, knower = problem.groups[pair[1 - side]], guest or host
+        camera = knower.camera(camera_id) if knower.exists_camera(camera_id) else problem.camera_of(pair[1 - side])
         if added := _placed(guest, camera, pair[1 - side], pixels[:, 1 - side], points, host_pose):
-            models[homes[side]] = merged = pycolmap.Reconstruction()
-            plant(merged, cache, added | poses_of(host), held)
-            complete(merged, cache, principal_point=False, held=held)
+            plant(merged := pycolmap.Reconstruction(), database_cache(problem), added | poses_of(host), problem.held)
+            models[homes[side]] = complete(merged, problem)
             models = [model for model in models if model is not guest]
     return models
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.calibration.seeding import Seed, poses_of
-from scenewright.core.calibration.solver import Rough, finish, solve_roughly, with_fitting_intrinsics, with_stragglers
+from scenewright.core.calibration.solver import Rough, finish, solve_roughly, with_fitting_intrinsics
 from scenewright.core.doppelgangers.claims import Claims, gather_claims
 from scenewright.core.doppelgangers.detection import Evidence, Findings, detect
 from scenewright.core.doppelgangers.links import FIRM_INLIERS, Links
@@ -63,7 +63,7 @@ def solve_and_review(
     else:
         rough = findings.trial if options.auto_reject else rough
     if previous is None:
-        rough = with_fitting_intrinsics(with_stragglers(rough, options, reporter), options, reporter)
+        rough = with_fitting_intrinsics(rough, options, reporter)
     graph = links.subgraph(used)
     ties = {pair: pixels for pair, pixels in curation.ties.items() if pair in graph.matches}
     models = finish(rough, graph, ties, reporter)

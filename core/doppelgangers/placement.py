@@ -3,6 +3,7 @@
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.calibration.triangulation import rays_of, track_points
 from scenewright.core.doppelgangers.links import Links
 from scenewright.core.formats.colmap import Reconstruction
 from scenewright.core.geometry.poses import unit
@@ -10,7 +11,6 @@ from scenewright.core.geometry.poses import unit
 MIN_POINTS = 6
 _TOLERANCE = 0.008  # of the picture's diagonal
 _MIN_FIT_SHARE = 0.4
-_MIN_PARALLAX_RAD = np.radians(1.5)
 _DEPTH_RANGE = 3.0
 
 
@@ -19,28 +19,20 @@ class Placement:
 
     def __init__(self, links: Links, models: list[Reconstruction], chosen: Array) -> None:
         self.links, count = links, len(links.photos)
-        self.model, self.tolerance_rad = np.full(count, -1), np.zeros(count)
-        self.centres, self.rotations = np.zeros((count, 3)), np.zeros((count, 3, 3))
-        self.rays = np.zeros((links.first_keypoint[-1], 3))
+        self.model, self.rotations, images = np.full(count, -1), np.zeros((count, 3, 3)), {}
         place = {photo.name: index for index, photo in enumerate(links.photos)}
         for number, model in reversed(list(enumerate(models))):
             for image in map(model.image, model.reg_image_ids()):
-                if (photo := place.get(image.name)) is None:
-                    continue
-                camera, rotation = image.camera, image.cam_from_world().rotation.matrix()
-                self.model[photo], self.rotations[photo], self.centres[photo] = (
-                    number,
-                    rotation,
-                    image.projection_center(),
-                )
-                tolerance_px = _TOLERANCE * np.hypot(camera.width, camera.height)
-                self.tolerance_rad[photo] = camera.cam_from_img_threshold(tolerance_px)
-                flat = np.nan_to_num(camera.cam_from_img(links.graph.keypoints[photo].pixels.astype(float)))
-                self.rays[links.keypoints_of(photo)] = unit(np.column_stack([flat, np.ones(len(flat))])) @ rotation
+                if (photo := place.get(image.name)) is not None:
+                    self.model[photo], self.rotations[photo] = number, image.cam_from_world().rotation.matrix()
+                    images[photo] = image
+        sizes = {photo: np.hypot(image.camera.width, image.camera.height) for photo, image in images.items()}
+        rays = rays_of(links, images, {photo: _TOLERANCE * size for photo, size in sizes.items()})
+        self.rays, _, self.centres, self.tolerance_rad = rays
         first, second = self.model[links.pairs.T]
         self.together = (first == second) & (first >= 0)
         self.tracks = links.tracks(chosen & self.together)
-        self.points = self._triangulate()
+        self.points = track_points(rays, self.tracks)
 
     def located(self, photo: int) -> Array:
         """The photo's keypoints that have a point."""
@@ -74,21 +66,6 @@ class Placement:
         meet: Array = self._sees(ends[:, 1], self.centres[a] + depths[:, None] * first)
         meet &= (depths > near / _DEPTH_RANGE) & (depths < far * _DEPTH_RANGE)
         return meet
-
-    def _triangulate(self) -> Array:
-        """For each keypoint, the point nearest to its track's rays; NaN if they are parallel or miss it."""
-        seen = np.flatnonzero(np.bincount(self.tracks)[self.tracks] > 1)
-        track = np.unique(self.tracks[seen], return_inverse=True)[1]
-        rays, centres = self.rays[seen], self.centres[self.links.photo_of[seen]]
-        across = np.eye(3) - rays[:, :, None] * rays[:, None]
-        terms = np.column_stack([across.reshape(-1, 9), np.einsum("nij,nj->ni", across, centres)])
-        means = np.column_stack([np.bincount(track, column) for column in terms.T]) / np.bincount(track)[:, None]
-        normal = means[:, :9].reshape(-1, 3, 3) + 1e-12 * np.eye(3)
-        found = np.linalg.solve(normal, means[:, 9:, None])[track, :, 0]
-        good = (np.linalg.det(normal)[track] > (_MIN_PARALLAX_RAD / 2) ** 2) & self._sees(seen, found)
-        points = np.full((len(self.tracks), 3), np.nan)
-        points[seen[good]] = found[good]
-        return points
 
     def _sees(self, keypoints: Array, points: Array) -> Array:
         photos = self.links.photo_of[keypoints]

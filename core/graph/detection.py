@@ -1,5 +1,7 @@
 """SIFT's detector: extrema of the difference of Gaussians, to a fraction of a pixel and of a level."""
 
+import threading
+
 import numpy as np
 
 from scenewright.core.arrays import Array
@@ -14,13 +16,22 @@ _EDGE_RATIO = 10.0
 _BORDER = 4
 _MIN_OCTAVE_PX = 2 * LANES
 
+_scratch = threading.local()  # fresh memory takes longer to get from the system than to fill
+
 
 def build_octaves(grey: Array) -> list[Array]:
-    """Float32 stacks (level, H, W), each half the size of the one before. Pixel (0, 0) is the same in all."""
+    """Float32 stacks (level, H, W), each half the size of the one before. Pixel (0, 0) is the same in all.
+
+    They last until this thread builds the next.
+    """
     sigmas = BASE_SIGMA * 2 ** (np.arange(LEVELS + 3) / LEVELS)
     octaves: list[Array] = []
+    if len(getattr(_scratch, "floats", ())) < (needed := len(sigmas) * grey.size * 3 // 2):
+        _scratch.floats = np.empty(needed, np.float32)
+    free = _scratch.floats
     while min(grey.shape) >= _MIN_OCTAVE_PX:
-        octave = np.empty((len(sigmas), *grey.shape), np.float32)
+        taken, free = np.split(free, [len(sigmas) * grey.size])
+        octave = taken.reshape(-1, *grey.shape)
         if octaves:
             octave[0] = grey
         else:

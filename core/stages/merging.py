@@ -10,8 +10,9 @@ import pycolmap
 from scenewright.core.alignment.links import Common
 from scenewright.core.alignment.site import Site
 from scenewright.core.alignment.tracks import Tracks, fused_graph, matched_points
+from scenewright.core.calibration.completion import complete
 from scenewright.core.calibration.database import Problem, fill_database
-from scenewright.core.calibration.refinement import adjust, complete, with_best_principal_point
+from scenewright.core.calibration.refinement import adjust, with_best_principal_point
 from scenewright.core.calibration.rigging import fitted_together, scale_to_metres
 from scenewright.core.calibration.seeding import Posed, plant
 from scenewright.core.calibration.thinning import thinned
@@ -66,11 +67,8 @@ def merge(project: Project, blocks: list[StoredBlock], site: Site, reporter: Rep
     adjust(merged, 25, held=held)
     merged, principal_point = with_best_principal_point(merged, held)
     reporter.progress(_TASK, 0.6, "adjusting with all tracks")
-    complete(merged, _cache(problem, cameras), principal_point, held)
+    merged = complete(merged, problem, principal_point)
     scale_to_metres(merged, setup)
-    for point in merged.points3D.values():
-        seen = point.track.element(0)
-        point.color = graph.keypoints[seen.image_id - 1].colours[seen.point2D_idx]
     return merged
 
 
