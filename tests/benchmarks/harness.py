@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,19 +25,23 @@ class Timed:
         return json.loads(self.output)
 
 
+# A child starts out with its parent's peak memory, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+print("", time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+sys.exit(code)
+"""
+
+
 def timed(*command, **environment):
-    began = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.PIPE, stderr=errors, text=True, env=os.environ | environment
-        )
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            raise RuntimeError(f"{command} failed: {errors.read()}")
-    return Timed(round(time.perf_counter() - began, 2), round(usage.ru_maxrss / 1e6, 2), output)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    process = subprocess.run(launch, capture_output=True, text=True, env=os.environ | environment)
+    if process.returncode:
+        raise RuntimeError(f"{command} failed: {process.stderr}")
+    seconds, peak_kb = map(float, process.stderr.split()[-2:])
+    return Timed(round(seconds, 2), round(peak_kb / 1e6, 2), process.stdout)
 
 
 def scenewright(*arguments, **environment):
