@@ -73,6 +73,10 @@ def write_drive(folder):
     return folder
 
 
+def write_short_flight(folder):
+    return write_flight(Flight.plan(3, 7, width=160), folder, range(3))
+
+
 def write_video(folder, frames=4):
     folder.mkdir(parents=True, exist_ok=True)
     return film(folder / "pan.mp4", pan(range(0, 24 * frames, 24), (96, 64)))
@@ -132,9 +136,7 @@ def video(folder):
 
 
 def survey(folder):
-    api.survey(
-        folder / "project", None, [write_flight(Flight.plan(3, 7, width=160), folder / "data", range(3))], SURVEY
-    )
+    api.survey(folder / "project", None, [write_short_flight(folder / "data")], SURVEY)
     return folder / "project"
 
 

@@ -3,8 +3,9 @@
 import errno
 import os
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,7 +20,9 @@ def naming(path: Path) -> Iterator[None]:
     except OSError as error:
         if error.filename and PARTIAL not in str(error.filename):
             raise
-        raise OSError(error.errno or errno.EIO, error.strerror or str(error), str(path)) from error
+        if not error.errno:  # numpy's and GDAL's
+            raise OSError(f"{path}: could not be written; is the disk full? ({error})") from error
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 @contextmanager
@@ -43,7 +46,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 if not is_own():
                     own = None
                     raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))
-            aside.replace(path)
+            _move(aside, path)
         except BaseException:
             if is_own():
                 aside.unlink()
@@ -72,6 +75,16 @@ def replacing_files(folder: Path, *keys: str) -> Iterator[Path]:
             for file in sorted(aside.iterdir(), key=lambda file: keys.index(file.name) if file.name in keys else -1):
                 with file.open("ab") as stream:
                     os.fsync(stream.fileno())
-                file.replace(folder / file.name)
+                _move(file, folder / file.name)
         finally:
             shutil.rmtree(aside, ignore_errors=True)
+
+
+def _move(aside: Path, path: Path) -> None:
+    """Windows refuses while a reader has the file open, which lasts moments."""
+    for _ in range(40 if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            aside.replace(path)
+            return
+        time.sleep(0.05)
+    aside.replace(path)

@@ -11,6 +11,7 @@ import pycolmap
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.colmap_layout import is_model
+from scenewright.core.formats.colmap_sizes import binary_files, check_sizes, cut_off
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.model import DEFAULT_UP, Model
 
@@ -27,10 +28,15 @@ _FISHEYE = {"SIMPLE_FISHEYE", "FISHEYE", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEY
 def read_with_any_lens(folder: Path) -> Reconstruction:
     if not is_model(folder):
         raise InputError(f"{folder}: holds no COLMAP model (cameras, images and points3D, as .bin or .txt)")
+    check_sizes(folder)
     try:
-        return pycolmap.Reconstruction(folder)
+        model = pycolmap.Reconstruction(folder)
     except (ValueError, RuntimeError, IndexError, MemoryError) as error:
         raise InputError(f"{folder}: the COLMAP model is damaged ({' '.join(str(error).split())})") from None
+    cameras = binary_files(folder).get("cameras")
+    if cameras and cameras.stat().st_size < 8 + sum(24 + each.params.nbytes for each in model.cameras.values()):
+        raise cut_off(cameras)
+    return model
 
 
 def read_reconstruction(folder: Path) -> Reconstruction:

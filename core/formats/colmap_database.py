@@ -1,5 +1,6 @@
 """COLMAP databases of any age, through SQLite alone: pycolmap would lock and migrate the file that it opens."""
 
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -33,7 +34,8 @@ def untouched(path: Path) -> Iterator[sqlite3.Connection]:
     journals = [each for suffix in ("-wal", "-journal") if (each := Path(f"{path}{suffix}")).is_file()]
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            address = f"{path.resolve().as_uri()}?immutable=1"
+            # SQLite takes a network share only as part of the path.
+            address = re.sub("^file://(?!/)", "file:////", path.resolve().as_uri()) + "?immutable=1"
             if any(journal.stat().st_size for journal in journals):
                 for file in path, *journals:
                     shutil.copyfile(file, Path(scratch, file.name))

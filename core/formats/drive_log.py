@@ -147,7 +147,7 @@ def _records(path: Path, clock: Clock) -> list[Record]:
     records = []
     for time_s, (line, (_, *cells)) in zip(clock(_numbers(path, rows, 1)[:, 0]).tolist(), rows, strict=True):
         file, mask = (PurePosixPath(cell.replace("\\", "/")) for cell in cells)
-        if not file.name or any(each.is_absolute() or ".." in each.parts for each in (file, mask)):
+        if not file.name or any(Path(each).anchor or ".." in each.parts for each in (file, mask)):
             raise InputError(f"{path}: line {line} must name a file inside the log's folder")
         records.append(Record(time_s, str(file), str(mask) if mask.name else ""))
     if len({record.file for record in records}) < len(records):

@@ -1,5 +1,6 @@
 """Photos on disk, always turned upright."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,7 +11,7 @@ from PIL import Image, UnidentifiedImageError
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.formats.atomic import replacing
+from scenewright.core.formats.atomic import write_atomically
 
 _HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", *_HEIF_SUFFIXES})
@@ -72,10 +73,9 @@ def read_image(path: Path, orientation: int = 1, size: tuple[int, int] | None = 
         return np.array(image)
 
 
-def write_image(path: Path, pixels: Array) -> None:
-    """Without metadata, in the format of the suffix."""
-    kind = _KINDS.get(path.suffix.lower()) or Image.registered_extensions().get(path.suffix.lower())
-    if not kind:
-        raise InputError(f"{path}: the name of a picture ends in .png or .jpg")
-    with replacing(path) as stream:
-        Image.fromarray(pixels).save(stream, kind, quality=95, compress_level=1)
+def write_image(path: Path, pixels: Array, **options: object) -> None:
+    """In the format of the suffix, and without metadata unless Pillow's `options` bring some."""
+    kind = _KINDS.get(path.suffix.lower()) or Image.registered_extensions().get(path.suffix.lower(), "PNG")
+    encoded = io.BytesIO()  # given a file, Pillow does not notice that its last write fell short
+    Image.fromarray(pixels).save(encoded, kind, **{"quality": 95, "compress_level": 1} | options)
+    write_atomically(path, encoded.getbuffer())

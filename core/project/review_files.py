@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from scenewright.core.arrays import Array
 from scenewright.core.project.hdf5 import reading, writing
+from scenewright.core.project.integrity import require_listed
 from scenewright.core.project.scene_files import read_calibration
 from scenewright.core.scene.matches import Keypoints, Matches, MatchGraph, Pair
 from scenewright.core.scene.model import Calibration
@@ -44,6 +45,7 @@ def remove_review(folder: Path) -> None:
 def read_review(folder: Path) -> Review | None:
     """None for poses that came without matches."""
     if not (folder / _REVIEW).exists():
+        require_listed(folder)
         return None
     with reading(folder / _REVIEW) as file:
         pairs = PairTable(**{name: column[()] for name, column in file["pairs"].items()})

@@ -107,7 +107,10 @@ class Rounds:
             raise InputError(f"{project.path}: has no splats yet; run `scenewright train` first")
         self._project, self.trained = project, project.trained.path_of(receipt)
         self.folder = self.trained / "rounds"
-        found = sorted(filter(None, map(_read, self.folder.glob(f"*/{_RECORD}"))), key=lambda each: each.number)
+        records = {*self.folder.glob(f"*/{_RECORD}")}
+        if chosen := project.decisions.of(CURRENT).get(receipt.folder):
+            records.add(self.folder / Path(chosen).name / _RECORD)
+        found = sorted(filter(None, map(_read, records)), key=lambda each: each.number)
         self.by_id = {each.id: each for each in found}
 
     @property

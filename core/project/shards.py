@@ -3,6 +3,7 @@
 import mmap
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 
@@ -34,7 +35,8 @@ class ShardStore:
             except Damaged:
                 warn(f"{path}: damaged, so what it held must be computed again")
                 if hold_over(path):
-                    path.unlink(missing_ok=True)
+                    with suppress(OSError):  # Windows refuses while it is mapped
+                        path.unlink()
 
     def __contains__(self, key: str) -> bool:
         return key in self._stored or key in self._pending

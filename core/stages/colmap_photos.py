@@ -19,7 +19,7 @@ def add_colmap_photos(
 ) -> dict[str, Photo]:
     """`sizes` are those of the cameras, by the image names in `origin`. Returns the photos found, by those names."""
     files = {name: name.replace("\\", "/") for name in sorted(sizes)}
-    if outside := [file for file in files.values() if Path(file).is_absolute() or ".." in Path(file).parts]:
+    if outside := [file for file in files.values() if Path(file).anchor or ".." in Path(file).parts]:
         raise InputError(f"{origin}: the image name {outside[0]} points outside the data set")
     nearby = photo_folders(origin if origin.is_dir() else origin.parent)
     places = (

@@ -11,8 +11,7 @@ from PIL import ExifTags, Image
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
-from scenewright.core.formats.atomic import replacing
-from scenewright.core.formats.images import PHOTO_SUFFIXES, opened
+from scenewright.core.formats.images import PHOTO_SUFFIXES, opened, write_image
 from scenewright.core.progress import Reporter
 from scenewright.core.project.project import Project
 from scenewright.core.rendering.lens import pinhole_for, undistort
@@ -117,7 +116,4 @@ def _exif(project: Project, name: str) -> bytes:
 
 
 def _save(path: Path, pixels: Array, exif: bytes = b"") -> None:
-    kind = Image.registered_extensions().get(path.suffix.lower(), "PNG")
-    options = {"quality": 95, "subsampling": 0} if kind == "JPEG" else {"compress_level": 1, "lossless": True}
-    with replacing(path) as stream:
-        Image.fromarray(pixels).save(stream, kind, exif=exif, **options)
+    write_image(path, pixels, exif=exif, subsampling=0, lossless=True)

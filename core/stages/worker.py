@@ -123,7 +123,7 @@ class _Outbox:
 
 def _work(stages: tuple[str, ...], connection: Connection, log: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(OSError), log.open("w") as stream:  # a full disk is no reason not to export to another
+    with suppress(OSError), log.open("wb") as stream:  # a full disk is no reason not to export to another
         os.dup2(stream.fileno(), 2)
     faulthandler.enable()
     if hasattr(os, "nice"):
