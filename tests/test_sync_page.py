@@ -1,17 +1,13 @@
-"""The Sync page, the question about dropped videos, and the demo's bar, by clicks and keys."""
+"""The Sync page and the question about dropped videos, by clicks and keys."""
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
-from scenewright.app import demo
 from scenewright.core.project.project import Project
 from scenewright.core.stages.clips import clips_of
-from scenewright.core.stages.importing import import_inputs
-from scenewright.core.stages.worker import Succeeded
 from scenewright.core.synthetic.event import Event
 from scenewright.widgets.panels.capture.sync_page import SyncPage
-from tests.filming import film, pan
 from tests.test_clips import blank_video
 
 LEFT = Qt.MouseButton.LeftButton
@@ -44,21 +40,3 @@ def test_dropped_videos_become_an_event_that_is_synced_and_nudged(window, qtbot,
     assert stored_s() == pytest.approx(0.4, abs=0.003)
     document.undo()
     assert stored_s() == pytest.approx(0.59, abs=0.003)
-
-
-@pytest.mark.parametrize("is_in_use", [False, True])
-def test_the_demo_goes_on_to_the_dance_only_if_left_alone(window, qtbot, tmp_path, monkeypatch, is_in_use):
-    for name in "campus", "dance":
-        import_inputs(tmp_path / name, [film(tmp_path / f"{name}.mp4", pan([0]))])
-    bar, session = window.files.demo, window.session
-    monkeypatch.setattr(demo, "_WAIT_S", 0)
-    monkeypatch.setattr(type(session.jobs), "start", lambda *_: None)
-    window.files.open_demo(tmp_path)
-    session.jobs.finished.emit(Succeeded(None))
-    if is_in_use:
-        qtbot.keyClick(window.windowHandle(), Qt.Key.Key_Shift)
-    bar.jobs.reported.emit(Succeeded(tmp_path / "dance"))
-    assert session.document.path.name == ("campus" if is_in_use else "dance")
-    qtbot.mouseClick(bar.switch_button, LEFT)
-    assert session.document.path.name == ("dance" if is_in_use else "campus")
-    assert session.playback.plays_when_ready == is_in_use

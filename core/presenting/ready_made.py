@@ -13,7 +13,7 @@ from scenewright.core.geometry.poses import look_at, unit
 from scenewright.core.geometry.similarity import Similarity, angles_between_deg
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.camera_path import CameraPath, Key
-from scenewright.core.scene.framing import bounding_sphere, overview
+from scenewright.core.scene.framing import bounding_sphere, first_look
 from scenewright.core.scene.splat_scene import SplatScene
 
 ORBIT, CAPTURED = "orbit", "captured"
@@ -60,8 +60,9 @@ def _pivot_and_start(scene: SplatScene) -> tuple[Array, View]:
             if np.mean(((pivot - centres) * axes).sum(axis=1) > 0) > 0.9:
                 typical = np.argsort(np.linalg.norm(centres - pivot, axis=1))[len(centres) // 2]
                 return pivot, scene.views[typical]
-    points = scene.splats.positions
-    return bounding_sphere(points)[0], overview(points, scene.up, Camera.from_fov(1280, 720, 50))
+    return bounding_sphere(scene.splats.positions)[0], first_look(
+        scene.splats, scene.up, Camera.from_fov(1280, 720, 50)
+    )
 
 
 def longest_sequence(views: Sequence[View]) -> list[View]:

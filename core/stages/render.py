@@ -12,7 +12,7 @@ from scenewright.core.geometry.similarity import Similarity
 from scenewright.core.options import Device
 from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.scene.camera import Camera, View
-from scenewright.core.scene.framing import overview
+from scenewright.core.scene.framing import first_look
 from scenewright.core.scene.model import Model, moved_views
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.stages.loading import load_calibration, load_scene
@@ -58,7 +58,7 @@ def _views(scene: SplatScene, source: Path, holdout: bool, cameras: Path | None)
             raise InputError(f"{source}: no photos were held out; train with --holdout-every or --holdout")
         return [view for view in scene.views if view.name in scene.held_out]
     if not cameras:
-        return scene.views or [overview(scene.splats.positions, scene.up, Camera.from_fov(1280, 720, 50))]
+        return scene.views or [first_look(scene.splats, scene.up, Camera.from_fov(1280, 720, 50))]
 
     from scenewright.core.formats.colmap import plain_views, read_reconstruction
 

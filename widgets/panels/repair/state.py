@@ -29,6 +29,7 @@ class RepairState(QObject):
         self._soon.timeout.connect(self.refresh)
         for signal in self.document.project_changed, self.document.decisions_changed, session.jobs.started:
             signal.connect(lambda: self._soon.start())
+        self.document.opened.connect(lambda: setattr(self, "rounds", None))  # they hold the project that has closed
 
     def refresh(self) -> None:
         if not self._panel.isVisible():
