@@ -111,7 +111,7 @@ class Files:
             self._session.workspace_wanted.emit("Doppelgangers")
 
     def _remember(self) -> None:
-        if self._document.path and (self._document.project or self._document.scene):
+        if self._document.path and (self._document.project or self._document.scene) and not self.tour.isVisible():
             self._settings.remember(self._document.path)
 
 

@@ -39,6 +39,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setAcceptDrops(True)
+        self.setAnimated(False)
         self.settings, self.session = Settings(), Session()
         apply_theme(self.settings.theme)
         self.files = Files(self, self.session, self.settings)

@@ -28,7 +28,7 @@ _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDoc
 SCENE = Workspace(
     "Scene",
     "cube-outline",
-    docks={"Photos": ("photos.panel:PhotosPanel", _LEFT, 210), "Build": ("build.panel:BuildPanel", _RIGHT, 290)},
+    docks={"Photos": ("photos.panel:PhotosPanel", _LEFT, 230), "Build": ("build.panel:BuildPanel", _RIGHT, 290)},
     shows_splats=True,
 )
 FILE_SCENE = Workspace(SCENE.title, SCENE.icon, shows_splats=True, needs_project=False)

@@ -6,7 +6,7 @@ A deed is a name and a function.
 from functools import partial
 from unittest.mock import patch
 
-from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -34,6 +34,7 @@ def pause(seconds):
     loop = QEventLoop()
     QTimer.singleShot(round(1000 * seconds), loop.quit)
     loop.exec()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as a return to the outer loop would
 
 
 def rest(window, quiet_s=0.06, longest_s=60):

@@ -25,6 +25,7 @@ from scenewright.widgets.state.session import Session
 
 _SIDE_WIDTH = 280
 _STRIP_SHARES = 0.3, 0.52, 0.6  # of the height, for one sequence, two and more
+_HELP = "Press 1 or 2 on a few frames of each side; the rest are suggested"
 _KEYS = "Shift-click: range  ·  1–9: put in bucket  ·  Alt+1–9: add a second  ·  0: clear  ·  A: accept"
 
 
@@ -143,6 +144,8 @@ class BucketsPanel(QWidget):
             self._follow_selection()
             self.sequence_bar.show_labels(labels)
             if was_empty:
+                if self.filmstrip.current is None:
+                    self.filmstrip.select(int(sequences[0].photos[0]))
                 self.filmstrip.setFocus()
                 share = _STRIP_SHARES[min(len(sequences), len(_STRIP_SHARES)) - 1]
                 self._splitter.setSizes([round(1e4 * (1 - share)), round(1e4 * share)])
@@ -176,4 +179,5 @@ class BucketsPanel(QWidget):
         buckets = self._tags.kinds[self._tags.kind_of[item]][0] or "no bucket"
         words = [photo.name, buckets if np.isnan(sure) else f"suggested: {buckets}, {sure:.0%} sure"]
         words += [f"{count:,} selected"] * (count != 1)
+        words += [_HELP] * (not labels.bucket_sets[1].any())
         self.preview.show_photo(labels.project.path_of(photo), photo, self._thumbnail(item), "  ·  ".join(words))

@@ -13,9 +13,6 @@ from scenewright.widgets.common.pictures import read_qimage
 from scenewright.widgets.common.theme import colour
 
 _LONGEST_PX = 2000
-_HELP = (
-    "Select frames below, then press a bucket’s number.\nA few frames on each side are enough: the rest are suggested."
-)
 
 
 class Preview(QWidget):
@@ -33,7 +30,7 @@ class Preview(QWidget):
         self._reader.cancel()
         self._photo: Photo | None = None
         self.caption.hide()
-        self.show_words(_HELP)
+        self.show_words("")
 
     def show_words(self, words: str) -> None:
         self.picture, self.words = QPixmap(), words

@@ -85,11 +85,15 @@ class OptionForm(QWidget, Generic[Options]):
         self._form.addRow(title, widget) if title else self._form.addRow(widget)
 
     def add_flag(self, field: str, title: str) -> None:
+        self._form.addRow(self.flag(field, title))
+
+    def flag(self, field: str, title: str) -> QCheckBox:
+        """To be placed anywhere."""
         box = QCheckBox(title)
         box.setToolTip(_TIPS[field])
         box.toggled.connect(lambda checked: self._set(field, checked))
         self._setters[field] = box.setChecked
-        self._form.addRow(box)
+        return box
 
     def add_number(self, field: str, title: str, span: range, unset: tuple[str, int | None], suffix: str = "") -> None:
         """One step below `span` the box shows `unset`'s text, and the field takes its value."""
@@ -142,6 +146,5 @@ def training_form() -> OptionForm[TrainingOptions]:
     for field, title in _PARTS.items():
         form.add_choice(field, title, Use)
     form.add_flag("refine_poses", "Refine poses")
-    form.add_flag("dynamic", "The scene moves (4D)")
     form.show_options(form.options)
     return form

@@ -3,12 +3,15 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
+from scenewright.core.arrays import Array
 from scenewright.core.options import TrainingOptions
 from scenewright.core.project.project import Project, Status
+from scenewright.core.scene.camera import View
 from scenewright.core.stages.clips import is_event
 from scenewright.core.stages.cluster import run_on
 from scenewright.core.stages.deferred import deferred
@@ -75,9 +78,10 @@ class BuildPanel(QWidget):
         self._fold = QWidget(visible=False)
         self._fold.setLayout(column(label("The model may be folded.", "warning", wrap=True), self.review_button))
         self._cameras.body.insertWidget(1, self._fold)
+        moves = self._training_form.flag("dynamic", "The scene moves (4D)")
         steps, scroller = QWidget(), QScrollArea(widgetResizable=True)
         steps.setLayout(
-            column(self.build_button, self._photos, self._cameras, self._splats, self._plot, STRETCH, margin=12)
+            column(self.build_button, moves, self._photos, self._cameras, self._splats, self._plot, STRETCH, margin=12)
         )
         scroller.setWidget(steps)
         scroller.setFrameShape(QScrollArea.Shape.NoFrame)
@@ -162,12 +166,13 @@ class BuildPanel(QWidget):
             self._calibration_form.show_options(stored[0])
             if project.trained.receipt() or not before or before[0] != project.path:
                 self._training_form.show_options(stored[1])
-        if (project.path, is_event(project)) != self._shown_event:
-            self._shown_event = project.path, is_event(project)
+        calibration = self._document.calibration
+        moves = is_event(project) or bool(calibration and _stand_still(calibration.models[0].views))
+        if (project.path, moves) != self._shown_event:
+            self._shown_event, options = (project.path, moves), self._training_form.options
             if not project.trained.receipt():
-                options, moves = self._training_form.options, is_event(project)
                 self._training_form.show_options(
-                    replace(options, dynamic=moves, chunks=None if moves else options.chunks)
+                    replace(options, dynamic=True, chunks=None, gpus=1) if moves else replace(options, dynamic=False)
                 )
         cameras, splats = project.calibration_status(), project.training_status()
         if project.solved.receipt() and self._calibration_form.options != stored[0]:
@@ -184,3 +189,12 @@ class BuildPanel(QWidget):
         self._fold.setVisible(bool(placed and placed.may_be_folded))
         self._splats.show_state(splats, str(TrainingSummary(**trained.summary)) if trained else "Not yet trained")
         return cameras, splats
+
+
+def _stand_still(views: list[View]) -> bool:
+    """Whether these are folders of frames from fixed cameras, which are only worth taking of something that moves."""
+    poses: dict[str, Array] = {}
+    for view in views[:: 1 + len(views) // 1000]:
+        if not np.allclose(poses.setdefault(view.name.rpartition("/")[0], view.cam_from_world), view.cam_from_world):
+            return False
+    return 1 < len(poses) <= len(views) / 2

@@ -21,6 +21,7 @@ class Standing(Enum):
     """Words, icon and tone."""
 
     DOUBTFUL = "Doubtful", "alert-outline", "warning"
+    UNUSED = "Not relied on", "circle-outline", "muted"
     OPEN = "In use", "circle-outline", "muted"
     WOULD_BE_CUT = "Would be cut", "content-cut", "bad"
     AUTO_REJECTED = "Auto-rejected", "close-circle-outline", "muted"
@@ -91,7 +92,9 @@ class ClaimQueue(QAbstractListModel):
     def standing(self, claim: int) -> Standing:
         counts, suspicion = self._counts[claim], self.suspicion[claim]
         if counts[PairState.KEPT]:
-            kept = Standing.DOUBTFUL if suspicion >= DOUBTFUL else Standing.OPEN
+            assert self.curation
+            doubtful = Standing.DOUBTFUL if self.curation.review.claims[claim].in_model else Standing.UNUSED
+            kept = doubtful if suspicion >= DOUBTFUL else Standing.OPEN
             return Standing.WOULD_BE_CUT if suspicion >= self.threshold else kept
         if counts[PairState.REJECTED]:
             return Standing.AUTO_REJECTED

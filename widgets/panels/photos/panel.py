@@ -87,7 +87,7 @@ class PhotosPanel(QWidget):
         self.list.setBatchSize(2000)
         self.list.setIconSize(_THUMBNAIL)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setModel(self._photos)
         self._models, self._only_unplaced, self._reason = QComboBox(), QCheckBox(), label(role="warning", wrap=True)
         self.setLayout(column(self._models, self._only_unplaced, self.list, self._reason, margin=6))
