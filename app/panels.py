@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from pkgutil import resolve_name
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from scenewright.widgets.common.background import IMPORTING, Background
@@ -34,7 +34,13 @@ class Panels(QObject):
 
     def open_dialog(self, name: str, *arguments: object) -> None:
         """Once it has been imported in the background."""
-        self._opener.request(partial(_kind, name), lambda kind: kind(*arguments).open())
+
+        def show(kind: type) -> None:
+            dialog = kind(*arguments)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.open()
+
+        self._opener.request(partial(_kind, name), show)
 
     def _add(self, name: str) -> None:
         self[name]

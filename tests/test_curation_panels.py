@@ -172,6 +172,7 @@ def test_matchers_and_outside_scores_are_chosen_from_the_menu(window, project, t
     for score in "7", "0.1":
         (tmp_path / "scores.txt").write_text(f"{ARC[0].name} {ARC[1].name} {score}\n")
         items["Import scores or verdicts…"].trigger()
+        settle(window)
     assert "not a probability" in window.messages.messages[0]
     stored = Curation.open(project)
     assert stored.decisions.of(topics.PAIR_MATCHERS) == {stored.key_of(0, 1): Matcher.LIGHTGLUE}

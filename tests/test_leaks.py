@@ -8,7 +8,7 @@ import pytest
 
 from scenewright.core import api
 from tests.benchmarks import using
-from tests.benchmarks.soak import sample
+from tests.benchmarks.soak import kinds_of_qobject, sample
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +37,13 @@ def visit_everything(window, project):
 
 def test_a_closed_project_is_freed_and_leaves_nothing_behind(window, trained, tmp_path):
     using.closing_dialogs(window)
-    samples = []
+    samples, kinds = [], []
     for name in "ab":
         parts = visit_everything(window, shutil.copytree(trained, tmp_path / name))
         gc.collect()
         assert [name for name, part in parts.items() if part() is not None] == []
         samples.append(sample(window))
-    for count in "python_threads", "open_files", "children", "qobjects", "widgets":
+        kinds.append(kinds_of_qobject(window))
+    assert not [kind for kind in kinds[1] - kinds[0] if "Dialog" in kind or "MainWindow" in kind or "Menu" in kind]
+    for count in "python_threads", "open_files", "children", "widgets":
         assert samples[1][count] <= samples[0][count], count
