@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from scenewright.app.commands.help import misused
 from scenewright.app.commands.reconstruct import ProjectPath
 from scenewright.app.terminal import AsJson, Cluster, run
 from scenewright.core.errors import InputError
@@ -45,7 +46,9 @@ def align(
     project: ProjectPath,
     words: Annotated[list[str] | None, Argument(metavar="[ACTION]...", help="One of the actions above.")] = None,
     gcp: Annotated[Path | None, Option(metavar="FILE", help="Import control points first.")] = None,
-    crs: Annotated[str | None, Option(help="Of the result, and of points that name none: EPSG:32615.")] = None,
+    crs: Annotated[
+        str | None, Option(metavar="CODE", help="Of the result, and of points that name none, as in EPSG:32615.")
+    ] = None,
     height_datum: Annotated[str | None, Option(help="What the heights are measured from, in words.")] = None,
     gps: Annotated[bool | None, Option("--gps/--no-gps", help="Use the photos' GPS.  [default: gps]")] = None,
     method: Annotated[Method | None, Option(help="How shared cameras are fitted.  [default: rotation-points]")] = None,
@@ -54,7 +57,7 @@ def align(
     cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
-    """Merge blocks and georeference. Options are remembered. Put `--` before negative numbers.
+    """Merge blocks and georeference. Options are remembered.
 
     \b
     accept                      merge, georeference and use the result (the default)
@@ -62,22 +65,21 @@ def align(
     block NAME GLOB...          calibrate these photos as a block
     import NAME COLMAP_MODEL    add a model as a block
     match                       tie blocks by matches between their photos
-    reject|restore|remove BLOCK
+    reject|restore|remove BLOCK leave it out, take it back, or delete it
     off|on|auto PHOTO...        leave cameras out of the fit, force them in, or let it choose
     nudge BLOCK X Y Z [DEGREES [SCALE]]     move it, turn it about up, scale it
     points FILE                 import gcp_list.txt or a table of points
     point NAME X Y Z            one point's coordinates, in --crs
     mark POINT PHOTO X Y        where a photo shows a point, in pixels
-    check|control|delete POINT...
+    check|control|delete POINT...           test with it, fit to it, or forget it
     bar POINT POINT METRES      a scale bar; 0 removes it
     withdraw                    go back to the unaligned calibration
-    undo|redo
+    undo|redo                   the project's last decision, of any kind
     """
     action, *arguments = words or ["accept"]
     action = action.lower()
     if action not in _WORDS or not _WORDS[action][0] <= len(arguments) <= _WORDS[action][1]:
-        cause = "wrong number of arguments" if action in _WORDS else "no such action"
-        raise InputError(f"{action}: {cause}; see `scenewright align --help`")
+        raise misused(align, action)
     if by not in (None, "auto", *Evidence):
         raise InputError(f"--by {by}: choose auto, images, points or matches")
     given = {"crs": crs, "height_datum": height_datum, "gps": gps, "method": method}
@@ -106,6 +108,8 @@ def align(
         for edit in alignment.decisions.history[known:]:
             reporter.notice(edit.label)
         alignment = Alignment.open(project) if action in ("remove", "undo", "redo") else alignment
+        if not alignment.blocks:
+            reporter.notice("There are no blocks yet. `scenewright calibrate` makes one, as do `block` and `import`.")
         return stages.describe_site(alignment, alignment.site())
 
     run(job, as_json, cluster)

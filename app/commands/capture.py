@@ -31,7 +31,7 @@ class _Listing:
                 time = "" if frame.time_s is None else f"{frame.time_s:9.3f} s"
                 figures = "unreadable"
                 if frame.sharpness is not None:
-                    figures = f"sharpness {frame.sharpness:5.1f}  brightness {frame.brightness:4.0%}"
+                    figures = f"sharpness {frame.sharpness:5.1f}  exposure {frame.brightness:4.0%}"
                 lines.append(f"{time}  {figures}  {frame.fate:10}  {frame.name}".rstrip())
         lines += (f"{name}: a track of {len(points):,} positions" for name, points in self.tracks.items())
         return "\n".join(lines)

@@ -1,14 +1,24 @@
-"""Help that spells arguments as the manual does."""
+"""Help, and mistakes in a command's words, spelt as in the manual."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 from typer.core import TyperArgument, TyperCommand
 
+from scenewright.core.errors import InputError
+
+_NEGATIVE = re.compile(r"-\d*\.?\d+")
 _VALUES = {"<int>": "N", "<int range>": "N", "<float>": "N", "<str>": "TEXT", "<path>": "PATH"}
 
 
 class PlainCommand(TyperCommand):
     """Typer's own would show `{INPUT...}...` and `<list[Path]>`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A negative number, such as a longitude, is no option."""
+        ctx.ignore_unknown_options = any(map(_NEGATIVE.fullmatch, args))
+        return super().parse_args(ctx, args)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return [*(_name(each) for each in self.params if isinstance(each, TyperArgument)), "[OPTIONS]"]
@@ -25,6 +35,17 @@ class PlainCommand(TyperCommand):
             if rows:
                 with formatter.section(title):
                     formatter.write_dl(rows)
+
+
+def misused(command: Callable[..., None], action: str) -> InputError:
+    """Quotes the action's line from the table in the command's help, or lists the actions."""
+    name, table = command.__name__, (command.__doc__ or "").partition("\b")[2]
+    forms = [re.split(r"\s{2,}| (?=[a-z])", line.strip())[0] for line in table.strip().splitlines()]
+    usages = {word: form.partition(" ")[2] for form in forms for word in form.partition(" ")[0].split("|")}
+    if action not in usages:
+        return InputError(f"{action}: no such action; `{name}` has {', '.join(usages)}")
+    usage = f"scenewright {name} PROJECT {action} {usages[action]}".strip()
+    return InputError(f"{action}: wrong number of arguments; write `{usage}`")
 
 
 def _name(argument: TyperArgument) -> str:

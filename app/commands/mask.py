@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from scenewright.app.commands.help import misused
 from scenewright.app.commands.reconstruct import ProjectPath
 from scenewright.app.terminal import AsJson, run
 from scenewright.core.errors import InputError
@@ -26,7 +27,7 @@ def mask(
     project: ProjectPath,
     action: Annotated[Action, Argument(metavar="[ACTION]", case_sensitive=False, show_default=False)] = Action.LIST,
     kind: Annotated[MaskKind | None, Argument(metavar="[KIND]", case_sensitive=False)] = None,
-    words: Annotated[list[str] | None, Argument(metavar="[...]")] = None,
+    words: Annotated[list[str] | None, Argument(metavar="[WORD]...")] = None,
     invert: Annotated[bool, Option("--invert", help="import: white is masked, not black.")] = False,
     prompt: Annotated[list[str] | None, Option(metavar="TEXT", help="propose: segment what this names.")] = None,
     model: Annotated[str, Option(metavar="NAME", help="propose: a CLIPSeg model's hub name or folder.")] = "",
@@ -70,6 +71,8 @@ def mask(
         case Action.CLEAR, MaskKind() as of, globs:
             run(lambda _: masks.clear_masks(project, of, globs), as_json)
         case Action.USE, MaskKind() as of, []:
+            if not given[action]:
+                raise InputError("use: say which, with --features, --no-features, --training or --no-training")
             run(lambda _: masks.use_masks(project, of, features=features, training=training), as_json)
         case _:
-            raise InputError(f"`mask {action}` was given the wrong arguments; see `scenewright mask --help`")
+            raise misused(mask, action)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from scenewright.app.commands.help import misused
 from scenewright.app.commands.reconstruct import ProjectPath
 from scenewright.app.terminal import AsJson, run
 
@@ -42,10 +43,11 @@ def review(
     merge PROJECT_OR_FILE           another person's decisions
     export DIR                      a curated COLMAP database, pair list and decisions
     """
-    from scenewright.app.commands.review_actions import Request, opened_for, perform
+    from scenewright.app.commands.review_actions import Request, is_well_formed, opened_for, perform
 
     action, *arguments = words or ["suspects"]
-    action = action.lower()
+    if not is_well_formed(action := action.lower(), arguments):
+        raise misused(review, action)
     run(
         lambda reporter: perform(
             Request(opened_for(action, project, reporter), action, arguments, note, limit, prefer)

@@ -38,6 +38,10 @@ class Request:
         return list(dict.fromkeys(map(self.curation.labels.sequence_of, photos)))
 
 
+def is_well_formed(action: str, words: list[str]) -> bool:
+    return action in _ACTIONS and _ACTIONS[action][1] <= len(words) <= _ACTIONS[action][2]
+
+
 def opened_for(action: str, project: Path, reporter: Reporter) -> Curation:
     """Imported matches are searched for look-alikes the first time that their suspects are asked for."""
     curation = Curation.open(project)
@@ -52,11 +56,7 @@ def opened_for(action: str, project: Path, reporter: Reporter) -> Curation:
 
 
 def perform(request: Request) -> Any:
-    if request.action not in _ACTIONS:
-        raise InputError(f"{request.action}: no such action; see `scenewright review --help`")
-    action, fewest, most = _ACTIONS[request.action]
-    if not fewest <= len(request.words) <= most:
-        raise InputError(f"{request.action}: wrong number of arguments; see `scenewright review --help`")
+    action = _ACTIONS[request.action][0]
     curation, before = request.curation, len(request.curation.decisions.history)
     lines, fields = action(request) or ([], {})
     edits = [edit.label for edit in curation.decisions.history[before:]]

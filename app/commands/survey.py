@@ -13,7 +13,9 @@ from scenewright.core.survey.options import IDLE_S, SurveyOptions
 
 def survey(
     project: ProjectPath,
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="For cloud.laz, dsm.tif and ortho.tif.")],
+    output: Annotated[
+        Path, Option("--out", "--output", "-o", metavar="DIR", help="For cloud.laz, dsm.tif and ortho.tif.")
+    ],
     inputs: Annotated[
         list[Path] | None, Argument(metavar="[INPUT]...", help="Folders or videos to import first.")
     ] = None,
