@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 
 from scenewright.core.project.alignment_topics import MARKS
+from scenewright.widgets.panels.alignment.dialogs import BlockDialog, PointDialog
 from scenewright.widgets.panels.alignment.marking import MarkingDialog
 from tests.test_alignment import with_blocks
 from tests.test_georeferencing import SURVEY, aligned, gcp_list, posed
@@ -52,6 +53,27 @@ def test_toggle_nudge_accept_and_undo(window, qtbot, tmp_path):
     window.show_workspace("Scene")
     assert not window.session.overlays.replaces_scene
     assert not any(window.session.overlays.layers.values())
+
+
+def test_forms_stay_open_until_what_was_chosen_will_do(window, qtbot, tmp_path):
+    panel, started = opened(window, qtbot, posed(tmp_path)), []
+    project = window.session.document.project
+    (dialog := BlockDialog(panel, project, "north", lambda *block: started.append(block))).open()
+    dialog.buttons.accepted.emit()
+    assert dialog.isVisible() and "at least 2" in dialog.problem.text()
+    for row, keys in (2, Qt.KeyboardModifier.NoModifier), (4, Qt.KeyboardModifier.ShiftModifier):
+        place = dialog.photos.visualRect(dialog.photos.model().index(row, 0)).center()
+        qtbot.mouseClick(dialog.photos.viewport(), LEFT, keys, place)
+    dialog.glob.setText(project.photos[9].name)
+    dialog.buttons.accepted.emit()
+    assert started == [("north", [project.photos[at].name for at in (2, 3, 4, 9)])]
+
+    (dialog := PointDialog(panel, panel.state.alignment, "")).open()
+    dialog.role.setCurrentIndex(1)
+    dialog.crs.setText("EPSG:99999")
+    dialog.buttons.accepted.emit()
+    assert dialog.isVisible() and "EPSG:99999" in dialog.problem.text()
+    dialog.reject()
 
 
 def test_import_mark_and_measure(window, qtbot, tmp_path):

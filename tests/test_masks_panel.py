@@ -13,6 +13,7 @@ def panel(window, qtbot, tmp_path):
     window.session.document.open(clip_project(tmp_path))
     qtbot.waitUntil(lambda: window.session.document.project is not None, timeout=20_000)
     window.session.workspace_wanted.emit("Masks")
+    qtbot.waitUntil(lambda: window.findChild(MasksPanel) is not None, timeout=20_000)
     found = window.findChild(MasksPanel)
     qtbot.waitUntil(lambda: found.canvas.editable, timeout=20_000)
     return found

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from scenewright.app.cli import main
+from scenewright.core import api
 from scenewright.core.errors import InputError
 from scenewright.core.masking.blur import blurred
 from scenewright.core.masking.private import private_parts, private_things
@@ -140,8 +141,19 @@ def test_splats_from_before_blurring_are_not_exported(tmp_path, small_campus):
     import_inputs(project := tmp_path / "project", [small_campus])
     train(project, TrainingOptions(steps=2))
     draw_region(project, [], (100, 60, 220, 140))
-    with pytest.raises(InputError, match="may show what is now blurred"):
-        export(project, splats=tmp_path / "scene.ply")
+    out = tmp_path / "leak"
+    exits = [
+        lambda: export(project, splats=out / "scene.ply"),
+        lambda: api.render(project, out),
+        lambda: api.render_path(project, out / "orbit.mp4", "orbit"),
+        lambda: api.evaluate(project, out / "scores.html"),
+        lambda: api.simulator(project),
+        lambda: api.repair(project),
+    ]
+    for leave in exits:
+        with pytest.raises(InputError, match="splats are out of date"):
+            leave()
+    assert not list(out.rglob("*.*"))
     train(project, TrainingOptions(steps=2))
     export(project, splats=tmp_path / "scene.ply", dataset=tmp_path / "out")
     before, after = (np.asarray(Image.open(at / "images/01.jpg"), float) for at in (small_campus, tmp_path / "out"))

@@ -16,6 +16,7 @@ from scenewright.core.capture.frame_log import FrameLog
 from scenewright.core.capture.options import CaptureOptions
 from scenewright.core.formats.atomic import replacing, write_atomically
 from scenewright.core.formats.telemetry import Track
+from scenewright.core.progress import warn
 from scenewright.core.project.integrity import Damaged, has_digest, read_sealed, sealed
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import key_of
@@ -77,7 +78,10 @@ class Media:
     def cuts(self) -> dict[str, Cut]:
         """By folder."""
         folders = dict.fromkeys(filter(None, map(self.folder_of, self._project.photos)))
-        return {folder: cut for folder in folders if (cut := self.cut_in(folder))}
+        cuts = {folder: self.cut_in(folder) for folder in folders}
+        for folder in (folder for folder, cut in cuts.items() if not cut):
+            warn(str(Damaged(self.path / folder)))
+        return {folder: cut for folder, cut in cuts.items() if cut}
 
     def cut_in(self, folder: str) -> Cut | None:
         try:

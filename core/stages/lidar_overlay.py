@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.drives.sightings import Sightings, outlines, stretch_of
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import write_image
 from scenewright.core.progress import SILENT, Reporter
@@ -16,9 +16,11 @@ from scenewright.core.project.drives import read_drives
 from scenewright.core.project.project import Project
 from scenewright.core.rendering.lens import pinhole_for, undistort
 from scenewright.core.scene.masks import fitted_size
-from scenewright.core.stages.drive_frames import named_views
 from scenewright.core.stages.frames import chosen_photos
 from scenewright.core.stages.loading import load_photo
+
+if TYPE_CHECKING:
+    from scenewright.core.drives.sightings import Sightings
 
 _NEAR_M, _FAR_M = 3.0, 60.0
 _LONGEST_PX, _PIXELS_PER_DOT = 1920, 700
@@ -37,6 +39,8 @@ class LidarOverlay:
     """It shows the log as imported. One thread at a time may draw."""
 
     def __init__(self, project: Project, reporter: Reporter = SILENT) -> None:
+        from scenewright.core.stages.drive_frames import named_views  # loads scipy
+
         self._project, self._notice = project, reporter.notice
         self._drives = {
             view.name: (drive, view)
@@ -61,6 +65,8 @@ class LidarOverlay:
 
     def picture(self, name: str) -> Array:
         """RGB bytes, without lens distortion. Points run from red when near to blue when far; movers are outlined."""
+        from scenewright.core.drives.sightings import Sightings, outlines, stretch_of
+
         imported, view = self._drives[name]
         record = imported.photos[name][1]
         if not self._loaded or self._loaded[0] is not imported or record.frame not in self._loaded[1].stretch:

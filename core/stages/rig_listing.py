@@ -105,7 +105,9 @@ def _panoramas(photos: list[Photo]) -> list[RigEntry]:
     for photo in photos:
         if photo.rig_slot:
             rigs[photo.rig_slot.rig][photo.rig_slot.sensor].append(photo.name)
-    return [
-        RigEntry(name, [SensorEntry(*face) for face in faces.items()], max(map(len, faces.values())), True, False, True)
-        for name, faces in rigs.items()
-    ]
+    entries = []
+    for number, faces in enumerate(rigs.values(), 1):
+        name, frames = "360 camera" + f" {number}" * (len(rigs) > 1), max(map(len, faces.values()))
+        sensors = [SensorEntry(*face) for face in faces.items()]
+        entries.append(RigEntry(name, sensors, frames, locked=True, from_panoramas=True))
+    return entries

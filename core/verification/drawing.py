@@ -39,7 +39,7 @@ class Drawing:
         self._top = _TOP + _LEGEND_ROW * math.ceil(len(labelled) / _LEGEND_COLUMNS)
         self._fit()
         self._axes()
-        for each in self.plot.series:
+        for each in (each for each in self.plot.series if each.x):
             self._series(each, labelled.index(each) if each.label else 0)
         for index, each in enumerate(labelled):
             self._legend(each, index, min(len(labelled), _LEGEND_COLUMNS))
@@ -117,8 +117,9 @@ class Drawing:
                 path = "".join(f"M{x} {y}L{a} {b}" for (x, y), (a, b) in zip(places, ends, strict=True))
                 on_sensor = self.plot.shape == "sensor"
                 self._add("path", d=path, stroke=self.palette.text if on_sensor else colour)
-                roots = "".join(f"M{x} {y}h.01" for x, y in places if on_sensor)
-                self._add("path", d=roots, stroke=self.palette.text, stroke_width=2.2, stroke_linecap="round")
+                if on_sensor:
+                    roots = "".join(f"M{x} {y}h.01" for x, y in places)
+                    self._add("path", d=roots, stroke=self.palette.text, stroke_width=2.2, stroke_linecap="round")
             case "bars":
                 half, floor = 0.44 * (places[1][0] - places[0][0]), self._box[3]
                 path = "".join(f"M{x - half:.1f} {floor}V{y}h{2 * half:.1f}V{floor}Z" for x, y in places)

@@ -65,6 +65,8 @@ class FitPage(QWidget):
 
     def refresh(self) -> None:
         alignment, site = self._state.alignment, self._state.site
+        if not alignment:
+            self._display = None
         if not self.isVisible():
             return
         if not alignment or not site.placed:

@@ -56,14 +56,14 @@ class AlignmentState(QObject):
         self._accepted = bool(project and project.alignment_accepted)
         if self._accepted != was_accepted:  # undoing an acceptance changes which calibration is the project's
             self.document.reload()
-        if not self._active:
+        if not self._active and project:
             return
         made_from = project, project and dict(project.decisions.of(BLOCKS))
         if made_from == self._made_from:
             if self.alignment:
                 self._take(self.alignment)
             return
-        self._made_from, self.alignment = made_from, None
+        self._made_from, self.alignment, self.site = made_from, None, Site({}, [], {})
 
         def load() -> Alignment:
             assert project

@@ -30,6 +30,7 @@ class Lanes(QWidget):
         self._plot.setMouseEnabled(y=False)
         self._plot.setFocusProxy(self)
         self._plot.hideButtons()
+        self._plot.getAxis("bottom").enableAutoSIPrefix(False)
         self._playhead = pyqtgraph.InfiniteLine(movable=True)
         self._playhead.sigDragged.connect(lambda: self.time_chosen.emit(self._playhead.value()))
         self._plot.scene().sigMouseClicked.connect(self._click)

@@ -139,7 +139,7 @@ class CapturePanel(QWidget):
         self._measurer.stop()
 
     def _catch_up(self) -> None:
-        if not self.isVisible():
+        if not self.isVisible() and self._document.project:  # a closed project is let go even while hidden
             return
         if (project := self._document.project) is not self._project:
             self._project = project
@@ -148,7 +148,7 @@ class CapturePanel(QWidget):
                 self._waiting.setText("Reading the sequences…")
                 self._loader.request(partial(_load, project), self._take)
             if not project or not self.capture or self.capture.project.path != project.path:
-                self.capture, self._sequence = None, None
+                self.capture, self._sequence, self._reports = None, None, {}
                 self._pages.setCurrentIndex(0)
         elif not self._loader.busy:
             self._show_sequences()

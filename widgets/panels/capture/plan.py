@@ -91,4 +91,5 @@ class Plan(FramedWidget):
         painter.setPen(colour("muted"))
         painter.drawLine(QPointF(12, base), QPointF(12 + length_m * self.framing.scale, base))
         painter.drawText(12, base - 6, f"{length_m:g} m" if length_m < 1000 else f"{length_m / 1000:g} km")
-        painter.drawText(12, 20, "GPS tracks  ·  north is up")
+        corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
+        painter.drawText(self.rect().adjusted(0, 0, -12, -8), corner, "GPS  ·  north is up")

@@ -81,14 +81,11 @@ class MaskTools(QWidget):
     def tool(self) -> Tool:
         return Tool.ERASER if self.eraser.isChecked() else Tool.BRUSH
 
-    def refresh(self, masks: Masks, photos: list[Photo], photo: Photo) -> None:
+    def refresh(self, masks: Masks, photo: Photo, count: int, total: int) -> None:
         self._photo, idle, use = photo, not self._session.jobs.running, masks.uses[self.kind]
         self.features.setChecked(use.features)
         self.training.setChecked(use.training)
-        count = sum(masks.of(each, self.kind) is not None for each in photos)
-        self._count.setText(
-            f"In {count:,} of {len(photos):,} photos" if count else "None yet: paint, propose or import"
-        )
+        self._count.setText(f"In {count:,} of {total:,} photos" if count else "None yet: paint, propose or import")
         for each in self.grow, self.carry:
             each.setEnabled(idle and masks.of(photo, self.kind) is not None)
         for each in self.propose, self._import:

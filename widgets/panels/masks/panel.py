@@ -64,12 +64,13 @@ class MasksPanel(QWidget):
         self.strip.setFocus()
 
     def _refresh(self) -> None:
-        if not self.isVisible():
-            return
         project = self._document.project
+        if project and not self.isVisible():  # a closed project is let go even while hidden
+            return
         self.tabs.setEnabled(bool(project and project.photos))
         if not project or not project.photos:
             self._loader.cancel()
+            self._listed = None
             self._name.clear()
             self.strip.show_strips([])
             self.canvas.show_message("Open or drop a folder of photos, then mask or blur parts of them here.")
@@ -87,10 +88,13 @@ class MasksPanel(QWidget):
             self.strip.blockSignals(False)
         reviewing = self.tabs.currentWidget() is self.privacy
         self.canvas.kind, self.canvas.tool = self.masks.kind, Tool.BOXES if reviewing else self.masks.tool
-        self.masks.refresh(masks, photos, photo)
         if reviewing:
             self.privacy.refresh(privacy, photos, photo)
-        self.strip.show_tags(_review_tags(privacy, photos) if reviewing else _mask_tags(masks, self.masks.kind, photos))
+            self.strip.show_tags(_review_tags(privacy, photos))
+        else:
+            origins = _origins(masks, self.masks.kind, photos)
+            self.masks.refresh(masks, photo, len(photos) - origins.count(0), len(photos))
+            self.strip.show_tags(_mask_tags(self.masks.kind, origins))
         self._name.setText(photo.name)
         self._load(project.path_of(photo), photo, masks, privacy, reviewing)
 
@@ -130,12 +134,14 @@ def _tags(kinds: list[tuple[str, tuple[str, ...]]], kind_of: list[int]) -> Tags:
     return Tags(kinds, np.array(kind_of), np.full(len(kind_of), np.nan))
 
 
-def _mask_tags(masks: Masks, kind: MaskKind, photos: list[Photo]) -> Tags:
+def _origins(masks: Masks, kind: MaskKind, photos: list[Photo]) -> list[int]:
+    """By photo, where its mask came from, counting from 1; 0 for none."""
     numbers = {origin: number for number, origin in enumerate(Origin, 1)}
-    return _tags(
-        [("", ()), *((origin.capitalize(), (KIND_COLOURS[kind],)) for origin in Origin)],
-        [numbers[mask.origin] if (mask := masks.of(photo, kind)) else 0 for photo in photos],
-    )
+    return [numbers[mask.origin] if (mask := masks.of(photo, kind)) else 0 for photo in photos]
+
+
+def _mask_tags(kind: MaskKind, origins: list[int]) -> Tags:
+    return _tags([("", ()), *((origin.capitalize(), (KIND_COLOURS[kind],)) for origin in Origin)], origins)
 
 
 def _review_tags(privacy: Privacy, photos: list[Photo]) -> Tags:
