@@ -5,6 +5,7 @@ import shutil
 import weakref
 
 import pytest
+from PySide6.QtWidgets import QDialog
 
 from scenewright.core import api
 from tests.benchmarks import using
@@ -22,12 +23,14 @@ def visit_everything(window, project):
     """Returns weak references to the project's parts."""
     window.files.open_paths([project])
     using.rest(window)
-    for _, go in using.workspaces(window):
-        go()
+    for title, _ in using.workspaces(window):
+        window.show_workspace(title)
         using.rest(window, 0.02)
-    for name in "Export…", "Shortcuts…", "History":
+    for name in "Export…", "Shortcuts…":
         window.commands[name][1].trigger()
-        using.rest(window, 0.2)
+        using.rest(window)
+        window.findChild(QDialog).close()
+        using.rest(window)
     document = window.session.document
     parts = {name: weakref.ref(getattr(document, name)) for name in ("model", "splats")}
     window.files.close()
@@ -36,7 +39,6 @@ def visit_everything(window, project):
 
 
 def test_a_closed_project_is_freed_and_leaves_nothing_behind(window, trained, tmp_path):
-    using.closing_dialogs(window)
     samples, kinds = [], []
     for name in "ab":
         parts = visit_everything(window, shutil.copytree(trained, tmp_path / name))
@@ -44,6 +46,6 @@ def test_a_closed_project_is_freed_and_leaves_nothing_behind(window, trained, tm
         assert [name for name, part in parts.items() if part() is not None] == []
         samples.append(sample(window))
         kinds.append(kinds_of_qobject(window))
-    assert not [kind for kind in kinds[1] - kinds[0] if "Dialog" in kind or "MainWindow" in kind or "Menu" in kind]
+    assert not kinds[1] - kinds[0]
     for count in "python_threads", "open_files", "children", "widgets":
         assert samples[1][count] <= samples[0][count], count
