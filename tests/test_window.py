@@ -7,14 +7,25 @@ import sys
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtGui import QDropEvent, QImage, QPalette
+from PySide6.QtWidgets import QCheckBox, QFileDialog
 
 from scenewright.app.workspaces import WORKSPACES
 from scenewright.core import api
+from scenewright.core.geometry.poses import pose_at, unit
+from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.privacy import DRAWN
-from scenewright.core.project.project import Status
+from scenewright.core.project.project import Project, Status
+from scenewright.core.scene.camera import Camera, View
+from scenewright.core.scene.framing import first_look
+from scenewright.core.scene.model import DEFAULT_UP, Model
+from scenewright.core.scene.splats import Splats
 from scenewright.core.stages.worker import Failed, Stopped, Succeeded
+from scenewright.widgets.common.controls import label
+from scenewright.widgets.common.theme import THEMES
+from scenewright.widgets.viewport.frusta import Frusta
+from tests import panels
+from tests.curated import add_review, listed_project
 
 LEFT, PATIENCE_MS = Qt.MouseButton.LeftButton, 180_000
 
@@ -28,6 +39,7 @@ def drop(window, path):
 def settle(qtbot, window):
     session = window.session
     qtbot.waitUntil(lambda: not session.jobs.running and not session.document.loading, timeout=PATIENCE_MS)
+    window.show_workspace(window.workspace.title)
 
 
 def outcome_of(qtbot, window, action):
@@ -184,3 +196,75 @@ def test_leaving_a_wide_workspace_does_not_widen_the_window(qtbot, window, finis
     window.show_workspace("Present")
     qtbot.wait(50)
     assert window.width() == width
+
+
+def test_estimate_says_what_training_would_do(qtbot, window, finished_project):
+    drop(window, finished_project)
+    settle(qtbot, window)
+    panel = build_panel(window, max_splats=20_000)
+    assert isinstance(outcome_of(qtbot, window, panel.estimate_button.click), Succeeded)
+    assert panel.estimate_words.text().startswith("Up to 20,000 splats")
+
+
+@pytest.mark.parametrize("step", [0, 1])
+def test_frames_from_cameras_that_stand_still_are_taken_to_move(qtbot, window, tmp_path, step):
+    project, camera = listed_project(tmp_path / "project", a=3, b=3), Camera.from_fov(640, 400, 50)
+    places = [np.array([at // 3, step * at, 0.0]) for at in range(6)]
+    views = [View(camera, pose_at(at, np.eye(3)), each.name) for at, each in zip(places, project.photos, strict=True)]
+    add_review(project, [(0, 3)], views=views)
+    drop(window, project.path)
+    settle(qtbot, window)
+    assert window.panels["build.panel:BuildPanel"]._training_form.options.dynamic == (not step)
+
+
+def test_edits_from_elsewhere_show_when_the_window_catches_up(qtbot, window, tmp_path):
+    project, document = listed_project(tmp_path / "project", a=3), window.session.document
+    drop(window, project.path)
+    settle(qtbot, window)
+    document.catch_up()
+    assert not document.loading
+    Project.open(project.path).decisions.record("Exclude", EXCLUDED.changes({project.photos[0].id: True}))
+    add_review(project, [(1, 2)])
+    document.catch_up()
+    settle(qtbot, window)
+    assert document.model and document.project.excluded_names() == {"a/0000.jpg"}
+
+
+def test_a_change_of_theme_reaches_hidden_widgets(window):
+    warning = label("Mind", "warning")
+    warning.setParent(window)
+    warning.ensurePolished()
+    for theme in "light", "dark":
+        window.set_light_theme(theme == "light")
+        wanted = THEMES[theme]["warning"]
+        panels.wait_until(lambda: warning.palette().color(QPalette.ColorRole.WindowText).name() == wanted, 20)  # noqa: B023
+
+
+def test_the_view_is_saved_whole_or_not_at_all(window, tmp_path, monkeypatch):
+    (folder := tmp_path / "views").mkdir()
+    for name in "plain", "photo.JPG", "odd.xyz":
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, name=name: (str(folder / name), ""))
+        window.files.save_picture(window.grab().toImage())
+        panels.settle(window, 0.02)
+    assert {each.name: QImage(each).width() > 0 for each in folder.iterdir()} == {"plain.png": True, "photo.JPG": True}
+    assert "odd.xyz: could not be written" in window.messages.messages[-1]
+
+
+def test_a_place_is_first_seen_from_within_and_an_object_from_outside():
+    rays, camera = unit(np.random.default_rng(0).normal(size=(3000, 3))), Camera.from_fov(640, 400, 50)
+    radii = np.where(np.arange(3000) % 4, 1.0, np.linspace(8, 12, 3000))
+    place = Splats.spheres(rays * radii[:, None], 0.03 * radii, np.full((3000, 3), 0.5), 0.9)
+    assert 1 < np.linalg.norm(first_look(place, DEFAULT_UP, camera).centre) < 8
+    thing = Splats(place.table[radii == 1])
+    view = first_look(thing, DEFAULT_UP, camera)
+    assert view.contains(*view.project(thing.positions)).all()
+
+
+def test_every_one_of_many_cameras_is_drawn_and_the_nearest_as_pyramids():
+    camera, centres = Camera.from_fov(640, 400, 50), np.arange(1, 3001)[:, None] * np.array([0, 0, 1.0])
+    views = [View(camera, pose_at(at, np.eye(3)), str(at[2])) for at in centres]
+    frusta = Frusta(Model(views, centres, np.zeros((3000, 3), np.uint8), DEFAULT_UP))
+    frusta.recolour({}, "white")
+    dots, pyramids = frusta.marks_seen_from(View(camera, pose_at(np.array([0, 0, -900.0]), np.eye(3))), None, 1)
+    assert sorted(dots.points[:, 2]) == list(range(2001, 3001))
+    assert len(pyramids.lines) == 2000 * 10

@@ -56,7 +56,7 @@ def whole_file_detail(scene: SplatScene, path: Path) -> Detail | None:
 
 
 def project_detail(scene: SplatScene, project: Project) -> Detail | None:
-    """For the project's present scene. It keeps only that one's tree."""
+    """For the project's present scene. It keeps only that one's tree, or if it is read-only the user's cache does."""
     if not _needs_tree(scene):
         return None
     folder, calibration = current_scene_folder(project), project.calibration()
@@ -64,7 +64,10 @@ def project_detail(scene: SplatScene, project: Project) -> Detail | None:
         folder and folder.parts[-3:], calibration and calibration[0].folder, project.decisions.in_force("cleanup/step")
     )
     cache = project.results / "detail" / f"{key}{TREE}"
-    return _cached(cache) or _unbuilt(scene, cache, 0)
+    if (cached := _cached(cache)) or os.access(project.path, os.W_OK):
+        return cached or _unbuilt(scene, cache, 0)
+    cache = _in_user_cache(key)
+    return _cached(cache) or _unbuilt(scene, cache, _CACHED_BYTES)
 
 
 def _needs_tree(scene: SplatScene) -> bool:
@@ -80,7 +83,10 @@ def _unbuilt(scene: SplatScene, cache: Path, room_bytes: float) -> Detail:
 
 def _cache_for(path: Path) -> Path:
     stats = [each.stat() for each in (sorted(path.iterdir()) if path.is_dir() else [path])]
-    key = key_of(str(path.resolve()), [(each.st_size, each.st_mtime_ns) for each in stats])
+    return _in_user_cache(key_of(str(path.resolve()), [(each.st_size, each.st_mtime_ns) for each in stats]))
+
+
+def _in_user_cache(key: str) -> Path:
     return user_cache_path("scenewright") / "detail" / f"{key}{TREE}"
 
 

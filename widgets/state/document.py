@@ -173,7 +173,7 @@ class Document(QObject):
         """`edit`, for any action on the log."""
         if not (decisions := self.decisions):
             return False
-        edits = len(decisions.history)
+        history, edits = decisions.history, len(decisions.history)
         try:
             decisions.next_note = self.next_note
             action(decisions)
@@ -183,7 +183,10 @@ class Document(QObject):
             return False
         self.decisions_changed.emit()
         has_splats = self.project.trained.receipt() if self.project else self.scene
-        if has_splats and any(topic.startswith(_CHANGING_SPLATS) for topic in decisions.touched_since(edits)):
+        changes_splats = has_splats and any(
+            each.startswith(_CHANGING_SPLATS) for each in decisions.touched_since(edits)
+        )
+        if changes_splats or decisions.history is not history:  # or the log was replaced on disk
             self.reload()
         return True
 
