@@ -16,14 +16,15 @@ import pytest
 from scenewright.core import api
 from scenewright.core.formats.atomic import replacing, write_atomically
 from scenewright.core.formats.colmap import read_reconstruction
+from scenewright.core.formats.control_tables import read_control
 from scenewright.core.formats.images import write_image
-from scenewright.core.project.decisions import Topic
+from scenewright.core.project.decisions import Decisions, Topic
 from scenewright.core.project.drives import read_drives
 from scenewright.core.project.project import Project, Status
 from scenewright.core.stages.clips import clips_of, video_of
 from scenewright.core.stages.loading import load_photo
 from tests import stored
-from tests.benchmarks import damage, full_disk, kills, small_jobs
+from tests.benchmarks import damage, full_disk, kills, limits, small_jobs
 from tests.curated import listed_project
 from tests.test_cli import cli  # noqa: F401
 
@@ -106,7 +107,8 @@ def test_a_write_that_fails_is_named_and_leaves_nothing_half_done(starts, tmp_pa
     reference, folder = (small_jobs.fresh_copy(name, starts, tmp_path / each) for each in ("reference", "work"))
     small_jobs.do(name, reference, api.Reporter())
     for size in 100, 2000:
-        assert (message := full_disk.refusal(name, folder, size))
+        message = full_disk.refusal(name, folder, size)
+        assert message
         full_disk.check_refusal(name, message, folder, reference)
     small_jobs.do(name, folder, api.Reporter())
     small_jobs.check_finished(name, folder, reference)
@@ -206,6 +208,24 @@ def test_a_colmap_model_that_is_cut_off_anywhere_is_refused(tmp_path, part):
         file.write_bytes(whole[:end])
         with pytest.raises(api.InputError, match=r"damaged|no posed"):
             read_reconstruction(tmp_path)
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["points in a COLMAP model", "images in a COLMAP database", "bytes of a log to merge"])
+def test_input_past_a_limit_is_refused_under_a_cap(tmp_path, name):
+    assert "limit of" in limits.tried(name, tmp_path)["refusal"]
+
+
+def test_a_merge_takes_no_decision_that_would_spoil_the_log(counted, tmp_path):
+    Decisions(tmp_path / "theirs.jsonl").record("Odd", {"training/blur-drawn": {"a": "nonsense"}})
+    with pytest.raises(api.InputError, match=r"theirs\.jsonl"):
+        api.merge_decisions(api.Curation.open(counted.path), tmp_path / "theirs.jsonl")
+
+
+def test_a_row_of_totals_is_no_control_point(tmp_path):
+    (tmp_path / "a.csv").write_text("name,x,y,z\na,1,2,3\nb,2,3,4\nTotal,3,5,7\n")
+    with pytest.raises(api.InputError, match="line 4: Total is no point"):
+        read_control(tmp_path / "a.csv")
 
 
 def test_files_of_a_newer_format_are_refused_untouched(qtbot, window, cli, trained, tmp_path):  # noqa: F811

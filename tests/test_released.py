@@ -79,6 +79,14 @@ def test_all_else_that_the_campus_stored_is_there(second):
     assert not mask[:15, -15:].any() and mask[30:].all()
 
 
+def test_its_splats_are_trained_again_if_they_are_cut_off(second):
+    path = second / "campus" / "project"
+    file = next(path.glob("results/trained/*/splats.h5"))
+    file.write_bytes(file.read_bytes()[:-1])
+    api.train(path, stored.TRAINING)
+    assert not file.exists() and len(api.load_scene(path).splats)
+
+
 def test_every_decision_reads_as_it_was_made_and_the_log_goes_on(second):
     project = api.Project.open(second / "campus" / "decided")
     before = project.decisions.path.read_bytes()

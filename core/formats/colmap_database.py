@@ -13,6 +13,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
+from scenewright.core.formats.colmap_sizes import MAX_IMAGES
 from scenewright.core.scene.matches import Matches
 
 _MAX_IMAGE_ID = 2**31 - 1
@@ -41,6 +42,8 @@ def untouched(path: Path) -> Iterator[sqlite3.Connection]:
                     shutil.copyfile(file, Path(scratch, file.name))
                 address = Path(scratch, path.name).as_uri()
             with closing(sqlite3.connect(address, uri=True)) as database:
+                if database.execute("SELECT COUNT(*) FROM images").fetchone()[0] > MAX_IMAGES:
+                    raise InputError(f"{path}: holds more than the limit of {MAX_IMAGES:,} images")
                 yield database
     except (sqlite3.Error, ValueError, TypeError) as error:
         raise InputError(f"{path}: not a COLMAP database, or damaged ({error})") from None

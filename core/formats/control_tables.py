@@ -53,7 +53,7 @@ class ControlRow:
 
 
 def read_control(path: Path) -> list[ControlRow]:
-    header, rows = read_table(path, _COLUMNS)
+    header, rows = read_table(path, _COLUMNS, MAX_ROWS)
     lines = path.read_text("utf-8-sig").split("\n")
     if len(rows) > MAX_ROWS:
         raise InputError(f"{path}: has more than the limit of {MAX_ROWS:,} rows")
@@ -132,6 +132,8 @@ def _number(cells: dict[str, str], column: str, mark: str) -> float:
 def _row(number: int, cells: dict[str, str], axes: tuple[str, ...], mark: str, crs: str) -> ControlRow:
     x, y, z = (_number(cells, axis, mark) for axis in axes)
     name, photo = cells.get("name", ""), cells.get("photo", "")
+    if name.casefold().strip(":") in ("total", "sum", "average", "mean"):
+        raise ValueError(f"{name} is no point; delete that row")
     role = re.sub(r"[\W_]|ground|points?", "", cells.get("role", "").casefold())
     if role not in _ROLES:
         raise ValueError(f"the role is {cells['role'][:40]!r}, not control or check")

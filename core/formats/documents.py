@@ -14,7 +14,7 @@ from scenewright.core.errors import InputError
 
 MAX_BYTES = 2_000_000
 _MAX_NUMBERS = 16
-_COMMENT_LINES = re.compile(r"^\s*(//.*|/\*.*\*/\s*)$", re.MULTILINE)  # OpenCV writes them into JSON
+_COMMENT_LINES = re.compile(r"^[ \t]*(//.*|/\*.*\*/[ \t]*)$", re.MULTILINE)  # OpenCV writes them into JSON
 _DIRECTIVE = re.compile(r"^%YAML.*$", re.MULTILINE)  # OpenCV's is not valid YAML
 
 
@@ -27,8 +27,8 @@ def read_document(path: Path) -> Any:
         text = path.read_text("utf-8-sig")
         if text.lstrip().startswith("<"):
             return _from_xml(ElementTree.fromstring(text.strip()))
-        if text.lstrip().startswith(("{", "[")):
-            return json.loads(_COMMENT_LINES.sub("", text))
+        if (bare := _COMMENT_LINES.sub("", text)).lstrip().startswith(("{", "[")):
+            return json.loads(bare)
         # This loader makes only text, lists and dictionaries, whatever the tags say.
         return yaml.load(_DIRECTIVE.sub("", text), yaml.BaseLoader)
     except UnicodeDecodeError:

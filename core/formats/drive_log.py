@@ -119,7 +119,7 @@ def _numbers(path: Path, rows: list[Row], count: int, blanks: bool = False) -> A
     values = np.empty((len(rows), count))
     for row, (line, cells) in zip(values, rows, strict=True):
         try:
-            row[:] = [float(cell.replace(",", ".") or "nan") for cell in cells[:count]]
+            row[:] = [float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") or "nan") for cell in cells[:count]]
         except ValueError:
             raise InputError(f"{path}: line {line} has text where a number should be") from None
         if not blanks and not np.isfinite(row).all():

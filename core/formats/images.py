@@ -77,5 +77,6 @@ def write_image(path: Path, pixels: Array, **options: object) -> None:
     """In the format of the suffix, and without metadata unless Pillow's `options` bring some."""
     kind = _KINDS.get(path.suffix.lower()) or Image.registered_extensions().get(path.suffix.lower(), "PNG")
     encoded = io.BytesIO()  # given a file, Pillow does not notice that its last write fell short
-    Image.fromarray(pixels).save(encoded, kind, **{"quality": 95, "compress_level": 1} | options)
+    options |= {"quality": 95} if kind == "JPEG" else {"compress_level": 1, "lossless": True}
+    Image.fromarray(pixels).save(encoded, kind, **options)
     write_atomically(path, encoded.getbuffer())

@@ -4,21 +4,23 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
 
-MAX_BYTES = 200_000_000
+MAX_BYTES, MAX_ROWS = 200_000_000, 5_000_000
 _SEPARATORS = "\t;,| "
 _TITLE_ROWS = 30
+_EMPTY_ROWS = 1_100_000  # a spreadsheet may save all that it has
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
 
 
-def read_table(path: Path, columns: Mapping[str, str]) -> tuple[list[str], list[Row]]:
+def read_table(path: Path, columns: Mapping[str, str], max_rows: int = MAX_ROWS) -> tuple[list[str], list[Row]]:
     """The header and the rows under it. `columns` gives a column's name for each heading, in lower-case letters.
 
     The header is the first row with two known headings; other headings come back empty. With none, it is empty itself.
@@ -26,7 +28,10 @@ def read_table(path: Path, columns: Mapping[str, str]) -> tuple[list[str], list[
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: is over the limit of {MAX_BYTES // 10**6} MB")
     try:
-        lines = io.StringIO(path.read_text("utf-8-sig")).readlines()
+        with path.open(encoding="utf-8-sig") as stream:
+            lines = list(islice(stream, most := max_rows + _EMPTY_ROWS))
+        if len(lines) == most or sum(bool(line.strip(f"{_SEPARATORS}\n")) for line in lines) > max_rows + _TITLE_ROWS:
+            raise InputError(f"{path}: has more than the limit of {max_rows:,} rows")
         for separator in _SEPARATORS:
             for number, cells in _rows(lines[:_TITLE_ROWS], separator):
                 header = [columns.get(re.sub(r"[\W_]", "", cell).casefold(), "") for cell in cells]

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import replacing, write_atomically
+from scenewright.core.formats.colmap_sizes import MAX_IMAGES
 from scenewright.core.formats.ply_container import columns, point_colours, read_elements, record_type, write_header
 from scenewright.core.geometry.poses import pose_at
 from scenewright.core.scene.camera import Camera, View
@@ -57,14 +58,14 @@ class Intrinsics(BaseModel):
 
     def camera(self, width: int, height: int) -> Camera:
         """For the size that the file gives, or else the photo's. Raises `ValueError` with the cause."""
-        if self.camera_model.upper() not in _LENSES:
+        if (model := self.camera_model.strip().upper()) not in _LENSES:
             raise ValueError(f"the camera model {self.camera_model} is not supported")
         fx = self.fl_x or (self.camera_angle_x and width / 2 / math.tan(self.camera_angle_x / 2))
         fy = self.fl_y or (self.camera_angle_y and height / 2 / math.tan(self.camera_angle_y / 2)) or fx
         if not fy:
             raise ValueError("it gives no focal length (fl_x or camera_angle_x)")
         k1, k2, k3, k4, p1, p2 = self.distortion_params or (self.k1, self.k2, self.k3, self.k4, self.p1, self.p2)
-        fisheye = self.is_fisheye or self.camera_model.upper() == "OPENCV_FISHEYE"
+        fisheye = self.is_fisheye or model == "OPENCV_FISHEYE"
         if k4 and not fisheye:
             raise ValueError("k4 is supported only for fisheye lenses")
         cx, cy = width / 2 if self.cx is None else self.cx, height / 2 if self.cy is None else self.cy
@@ -79,7 +80,7 @@ class _StoredFrame(Intrinsics):
 
 
 class _StoredFile(Intrinsics):
-    frames: Annotated[list[_StoredFrame], Field(min_length=1)]
+    frames: Annotated[list[_StoredFrame], Field(min_length=1, max_length=MAX_IMAGES)]
     applied_transform: Matrix | None = None
     applied_scale: Positive = 1
     ply_file_path: str | None = None

@@ -15,7 +15,7 @@ from scenewright.core.project.layout import IMPORTED_RESULTS, result_kind
 SEAL_BYTES = 512
 """The user block of an HDF5 file, which HDF5 itself passes over."""
 CHECKSUMS = "checksums.json"
-_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_HDF5_SIGNATURE, _HDF5_LENGTH = b"\x89HDF\r\n\x1a\n\0", slice(40, 48)  # how 0.2.0 and earlier began a file
 _CHECK = re.compile(rb',"check":"([0-9a-f]{8})"}\s*\Z')
 _BLOCK_BYTES = 1 << 20
 _REMEMBERED_BYTES = 8 << 20
@@ -71,7 +71,11 @@ def require_sealed(path: Path) -> None:
             head = stream.read(SEAL_BYTES)
     except FileNotFoundError:
         raise Damaged(path) from None
-    if not head.startswith(_HDF5_SIGNATURE) and head != hdf5_seal(_checksum(path, SEAL_BYTES)):
+    if head.startswith(_HDF5_SIGNATURE):
+        is_whole = int.from_bytes(head[_HDF5_LENGTH], "little") <= path.stat().st_size
+    else:
+        is_whole = head == hdf5_seal(_checksum(path, SEAL_BYTES))
+    if not is_whole:
         raise Damaged(path)
 
 

@@ -28,7 +28,3 @@ def result_kind(path: Path) -> str:
 
 def default_demo_folder() -> Path:
     return user_data_path("scenewright") / "demo"
-
-
-def demo_project(folder: Path) -> Path:
-    return folder / "campus"

@@ -63,17 +63,18 @@ def write_photos(
         pixels = load_photo(project, view.name, view.camera)
         if undistorted and not view.camera.is_pinhole:
             pixels = undistort(pixels, view.camera)[_filled_window(view.camera)]
-        _save(out / images[view.name], pixels[..., :3], _exif(project, view.name) if metadata else b"")
+        exif = _exif(project, view.name) if metadata else b""
+        write_image(out / images[view.name], pixels[..., :3], subsampling=0, **({"exif": exif} if exif else {}))
         if pixels.shape[2] == 3 or pixels[..., 3].min() >= 128:
             return pixels.shape[:2]
-        _save(out / masks[view.name], np.uint8(255) * (pixels[..., 3] >= 128))
+        write_image(out / masks[view.name], np.uint8(255) * (pixels[..., 3] >= 128))
         return None
 
     shapes = dict(zip(images, reporter.map("Writing photos", copy, views), strict=True))
     if all(shapes.values()):
         return Copies(images, {})
     plain = [(out / masks[name], shape) for name, shape in shapes.items() if shape]
-    list(reporter.map("Writing masks", lambda each: _save(each[0], np.full(each[1], 255, np.uint8)), plain))
+    list(reporter.map("Writing masks", lambda each: write_image(each[0], np.full(each[1], 255, np.uint8)), plain))
     return Copies(images, masks)
 
 
@@ -113,7 +114,3 @@ def _exif(project: Project, name: str) -> bytes:
         for group in (group for group in _EXIF_GROUPS if group in exif):
             kept[group] = {tag: value for tag, value in exif.get_ifd(group).items() if tag not in dropped}
         return kept.tobytes()
-
-
-def _save(path: Path, pixels: Array, exif: bytes = b"") -> None:
-    write_image(path, pixels, exif=exif, subsampling=0, lossless=True)

@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 
 from scenewright.core.errors import InputError
-from scenewright.core.project import curation_topics, masks
+from scenewright.core.project import alignment_topics, curation_topics, masks, privacy, rig_topics, rounds
 from scenewright.core.project.curation_topics import TIE_POINTS, VERDICTS, Verdict, by_pair, ids_of
 from scenewright.core.project.decisions import Decisions, Edit, Topic
 from scenewright.core.project.layout import DECISIONS, is_project
 from scenewright.core.project.merging import Conflict, copy_masks, merge
 from scenewright.core.scene.review import PairState
-from scenewright.core.stages import sequences
+from scenewright.core.stages import clips, sequences, studio
 from scenewright.core.stages.review import Curation, signed
 
+MAX_LOG_BYTES = 1e9
 _TOPICS: list[Topic[Any]] = [
     value
-    for module in (curation_topics, masks, sequences)
+    for module in (alignment_topics, clips, curation_topics, masks, privacy, rig_topics, rounds, sequences, studio)
     for value in vars(module).values()
     if isinstance(value, Topic)
 ]
@@ -62,6 +63,8 @@ def merge_decisions(curation: Curation, source: Path) -> Merged:
     path = source / DECISIONS if source.is_dir() else source
     if not path.is_file() and not is_project(source):
         raise InputError(f"{path}: no such decisions file")
+    if path.is_file() and path.stat().st_size > MAX_LOG_BYTES:
+        raise InputError(f"{path}: is over the limit of {MAX_LOG_BYTES / 1e9:.0f} GB for a log to merge")
     theirs = Decisions(path)
     if theirs.log.is_cut_off:
         raise InputError(f"{path}: its last line is cut off")

@@ -182,7 +182,8 @@ JOBS = {
     "convert": Job("4D file", _convert, keys=("frames/08.ply",)),
     "report": Job("solved", lambda project, out, reporter: api.report(project, out / "a.html", reporter=reporter)),
 }
-_VARYING = (".html", ".sog", ".db", ".jsonl", ".csv", ".laz", ".tif", "cloud.ply")  # they hold times, or come from a solver
+_VARYING = (".html", ".sog", ".db", ".jsonl", ".csv", ".laz", ".tif", "cloud.ply")
+"""Files that hold times, or come from a solver."""
 
 
 def do(name, folder, reporter):
