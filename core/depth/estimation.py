@@ -22,7 +22,7 @@ _SOURCES, _WITNESSES = 5, 6
 _TOLERANCE_PX, _MAX_TOLERANCE, _MODEL_TOLERANCE = 1.4, 0.03, 0.03  # the last two are shares of the depth
 _MIN_MATCH = np.array([np.inf, 0.45, 0.16, 0.1], np.float32)  # by the number of witnesses
 _MIN_ROUGH_MATCH = np.array([np.inf, 0.15, 0.08, 0.06], np.float32)
-_RIM = np.ones((7, 7), np.uint8)
+_RIM, _SPOT = np.ones((7, 7), np.uint8), (15, 15)
 _MIN_PATCH_PX, _UNKNOWN = 60, -32_000  # a smaller piece of surface is taken for chance
 
 
@@ -105,13 +105,19 @@ def _confirmed(own: DepthMap, others: list[DepthMap], least: Array) -> DepthMap:
 
 
 def _with_rough(fine: DepthMap, rough: DepthMap) -> DepthMap:
-    """Foliage matches only as a blur. Large windows also spill past an edge, such as a shore, so their rim is left."""
+    """Foliage matches only as a blur. Large windows also spill past an edge, such as a shore, so their rim is left.
+
+    A small hole, such as the blank middle of a painted target, is better filled from the fine depths around it.
+    """
     known, size = (rough.depth > 0).view(np.uint8), fine.depth.shape[::-1]
     inner = cv2.erode(cv2.morphologyEx(known, cv2.MORPH_CLOSE, _RIM), _RIM)
     nearest, smooth = (
         cv2.resize(rough.depth * inner, size, interpolation=how) for how in (cv2.INTER_NEAREST_EXACT, cv2.INTER_LINEAR)
     )
     fills = (fine.depth == 0) & (np.abs(smooth - nearest) < _MAX_TOLERANCE / 2 * nearest)
+    share, sums = (cv2.blur(each, _SPOT) for each in ((fine.depth > 0).astype(np.float32), fine.depth))
+    around = sums / np.maximum(share, 1e-6)
+    smooth = np.where((share > 0.5) & (np.abs(around - smooth) < _MAX_TOLERANCE / 2 * smooth), around, smooth)
     confidence = np.where(fills, np.float32(ROUGH_CONFIDENCE), fine.confidence)
     return DepthMap(fine.view, np.where(fills, smooth, fine.depth), confidence)
 

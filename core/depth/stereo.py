@@ -17,6 +17,7 @@ _NEAREST = 2.2  # of their median: treetops seldom get any
 _FINEST_STEP_PX = 0.6
 _FULL_SEARCH = 1.5  # its volume, in volumes of the finest level
 _MIN_SIDE_PX, _MAX_HYPOTHESES = 24, 256
+_LIKELY = 0b111111 << LANES // 2 - 3  # the hypotheses nearest to the last surface
 
 
 def stereo_depth(frame: Frame, sources: list[Frame]) -> tuple[DepthMap, DepthMap]:
@@ -43,7 +44,7 @@ def stereo_depth(frame: Frame, sources: list[Frame]) -> tuple[DepthMap, DepthMap
         else:
             count, step = LANES, (2**level if level else _FINEST_STEP_PX) / px_per_inverse
             lowest = cv2.resize(_smoothed(inverse, 2**level / px_per_inverse), size) - np.float32(step * LANES / 2)
-        labels, scores = _search(greys, views, lowest, float(step), count)
+        labels, scores = _search(greys, views, lowest, float(step), count, _LIKELY * (level < levels))
         inverse = lowest + np.float32(step) * labels
         if level in (0, levels):
             maps.append(
@@ -52,10 +53,17 @@ def stereo_depth(frame: Frame, sources: list[Frame]) -> tuple[DepthMap, DepthMap
     return maps[0], maps[-1]
 
 
+def refined_inverse(frame: Frame, sources: list[Frame], inverse: Array, step: float, count: int) -> Array:
+    """The best of `count` inverse depths, `step` apart, about a rough map. `count` is a multiple of sixteen."""
+    frames, lowest = [frame, *sources], _smoothed(inverse, step) - np.float32(step * count / 2)
+    labels, _ = _search([_grey(each) for each in frames], [each.view for each in frames], lowest, step, count, 0)
+    return cv2.medianBlur(lowest + np.float32(step) * labels, 3).clip(0)
+
+
 def _as_map(frame: Frame, sources: list[Frame], inverse: Array, scores: Array) -> DepthMap:
-    opaque = cv2.resize(frame.opaque.view(np.uint8), inverse.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
-    depth = np.divide(1, inverse, np.zeros_like(inverse), where=opaque & (inverse > 0))
-    depth[[0, 1, -2, -1]] = depth[:, [0, 1, -2, -1]] = 0  # no window fits there
+    opaque = cv2.resize(frame.opaque * np.uint8(255), inverse.shape[::-1], interpolation=cv2.INTER_AREA)
+    fits = cv2.erode(opaque, np.ones((WINDOW, WINDOW), np.uint8), borderValue=0) == 255  # type: ignore[call-overload]
+    depth = np.divide(1, inverse, np.zeros_like(inverse), where=fits & (inverse > 0))
     seen_by = np.zeros(depth.shape, np.uint8)
     for source in sources:
         count_witnesses(
@@ -96,14 +104,16 @@ def _smoothed(inverse: Array, step: float) -> Array:
     return cv2.bilateralFilter(cv2.medianBlur(inverse, 5) / np.float32(step), 5, 3.0, 2.0) * np.float32(step)
 
 
-def _search(greys: list[Array], views: list[View], lowest: Array, step: float, count: int) -> tuple[Array, Array]:
+def _search(
+    greys: list[Array], views: list[View], lowest: Array, step: float, count: int, needed: int
+) -> tuple[Array, Array]:
     own, *others = (
         cv2.resize(grey, (view.camera.width, view.camera.height), interpolation=cv2.INTER_AREA)
         for grey, view in zip(greys, views, strict=True)
     )
     reference, (volume, totals) = _reference(own), aligned_zeros(2, *own.shape, count)
     for grey, view in zip(others, views[1:], strict=True):
-        add_scores(reference, paired(grey), pixel_transfer(views[0], view), lowest, step, volume)
+        add_scores(reference, paired(grey), pixel_transfer(views[0], view), lowest, step, needed, volume)
     labels, scores = np.empty((2, *own.shape), np.float32)
     choose(volume, totals, labels, scores)
     return labels, scores

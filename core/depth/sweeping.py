@@ -65,10 +65,13 @@ def _warp_row(source: Array, transfer: Array, lowest: Array, y: int, offsets: Ve
 
 
 @kernel
-def add_scores(reference: Array, source: Array, transfer: Array, lowest: Array, step: float, volume: Array) -> None:
+def add_scores(
+    reference: Array, source: Array, transfer: Array, lowest: Array, step: float, needed: int, volume: Array
+) -> None:
     """Add one source's normalised correlations. Hypothesis d of a pixel is `lowest + d * step`.
 
     `reference` (3, H, W) holds the grey about mid-grey, its window's mean, and the inverse of its window's deviation.
+    The source counts only where it shows the hypotheses that `needed` has bits for: a peak cut by its edge would lean.
     """
     height, width, count = volume.shape
     ring, columns = np.empty((WINDOW, width, LANES), np.float32), np.empty((width, 3, LANES), np.float32)
@@ -97,10 +100,9 @@ def add_scores(reference: Array, source: Array, transfer: Array, lowest: Array, 
                 mean = sums * (1 / WINDOW**2)
                 covariance = products * (1 / WINDOW**2) - mean * reference[1, y, x]
                 correlation = covariance * reference[2, y, x] / sqrt(squares * (1 / WINDOW**2) - mean * mean + NOISE)
-                at = (y * width + x) * count + first
-                store(
-                    volume, at, load(volume, at) + where(correlation > -2, maximum(correlation - CHANCE, 0) - LUCK, 0)
-                )
+                at, shown = (y * width + x) * count + first, correlation > -2
+                if bits(shown) & needed == needed:
+                    store(volume, at, load(volume, at) + where(shown, maximum(correlation - CHANCE, 0) - LUCK, 0))
 
 
 @inlined

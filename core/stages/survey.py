@@ -82,7 +82,10 @@ def _refuse_among_photos(output: Path, folders: list[Path]) -> None:
 
 
 def _copy_products(folder: Path, output: Path, reporter: Reporter) -> None:
-    files = [*(folder / name for name in (CLOUD, CLOUD_PLY, SURFACE, ORTHOPHOTO)), *(folder / DEPTH).rglob("*.tif")]
+    products = CLOUD, CLOUD_PLY, SURFACE, ORTHOPHOTO
+    for name in products:  # a stopped copy must not leave a new surface beside an old orthophoto
+        (output / name).unlink(missing_ok=True)
+    files = [*(folder / name for name in products), *(folder / DEPTH).rglob("*.tif")]
     for path in reporter.track("Writing", files, len(files)):
         with path.open("rb") as source, replacing(output / path.relative_to(folder)) as target:
             shutil.copyfileobj(source, target)

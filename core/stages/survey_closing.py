@@ -8,9 +8,11 @@ import numpy as np
 
 from scenewright.core.alignment.gps import UP
 from scenewright.core.errors import InputError
+from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.formats.colmap import plain_model
 from scenewright.core.geometry.poses import face_one_way
 from scenewright.core.geometry.similarity import fit_similarity
+from scenewright.core.machine import release_freed_memory
 from scenewright.core.options import CalibrationOptions
 from scenewright.core.project import alignment_topics as topics
 from scenewright.core.scene.georeference import Georeference
@@ -64,6 +66,7 @@ def close_survey(surveyor: Surveyor) -> SurveySummary:
         if not (sources := [source for _, source in corrected if source]):
             why = next(iter(replace(record, frames=[frame for frame, _ in corrected]).problems.items()), ("", ""))
             raise InputError(f"{surveyor.project.path}: no frame has any depth. For one: {': '.join(why)}")
+        release_freed_memory()
         with surveyor.timing("products"):
             grid = _grid(surveyor, sources)
             summary.points = write_products(folder, grid, sources, place, reporter)
@@ -80,7 +83,7 @@ def close_survey(surveyor: Surveyor) -> SurveySummary:
         summary.mapped_area = round(np.count_nonzero(np.isfinite(patch.heights)) * patch.cell**2, 1)
         summary.gap_area = round(np.count_nonzero(patch.gaps) * patch.cell**2, 1)
         summary.worst_seam = max(filter(None, (each.corrected_seam_m for each in clusters)), default=None)
-    store.show(record)
+        store.show(record)
     reporter.emit(SurveyPreview())
     return summary
 
@@ -105,7 +108,7 @@ def _settle_place(surveyor: Surveyor, record: SurveyRecord) -> Georeference | No
         inputs, calibration = project.calibration_inputs(), Calibration([model], left_out)
         publish_calibration(project, project.solved, inputs, CalibrationOptions(), calibration, [reconstruction])
         if published := project.unaligned_calibration():
-            (published[1] / _MARK).write_text(mark)
+            write_atomically(published[1] / _MARK, mark.encode())
     if not has_control:
         return place
     moved = georeferenced(project, model, reconstruction, surveyor.reporter.notice)
@@ -125,7 +128,8 @@ def _corrected(surveyor: Surveyor, records: list[FrameRecord], folder: Path) -> 
         found.write(file)
         if not (record := with_depth(record, found, store.relative(file))).coverage:
             return record, None
-        inside = (part for part in f"{record.name}.tif".split("/") if part != "..")  # a model's names may climb
+        named = Path(f"{record.name}.tif")
+        inside = (part for part in named.parts if part not in ("..", named.anchor))  # a model's names may climb
         write_depth_tiff(folder.joinpath(DEPTH, *inside), found)
         full = block.view(frame, record.name)
         view = replace(full, camera=surveyor.depth_camera(full.camera))

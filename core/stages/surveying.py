@@ -15,6 +15,7 @@ from scenewright.core.calibration.cameras import camera_groups
 from scenewright.core.depth.estimation import dense_depth
 from scenewright.core.depth.frames import Frame
 from scenewright.core.errors import InputError
+from scenewright.core.machine import release_freed_memory
 from scenewright.core.models.depth import load_depth_model
 from scenewright.core.options import CalibrationOptions
 from scenewright.core.progress import Reporter
@@ -125,6 +126,7 @@ class Surveyor:
         self._read_gps(cluster.frames)
         self._calibrate(cluster.frames, known)
         frames = [*state.record.frames, *(FrameRecord(photo.name) for photo in photos[known:])]
+        release_freed_memory()  # or what matching and adjusting freed would lie under the depth maps, more each time
         with self.timing("depth"):
             patches = self._measure_depth(number, cluster, frames)
         done = ClusterRecord(cluster, self.seconds, self.seam(number, cluster))

@@ -6,10 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 from numpy.typing import ArrayLike
-from rasterio.features import geometry_mask
-from rasterio.windows import from_bounds
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
@@ -44,6 +41,8 @@ class Volume:
 
 def measure_line(surface: Path | str, places: ArrayLike) -> Line:
     """One place gives a height, and more a distance too."""
+    import rasterio  # loads GDAL
+
     flat = _places(surface, places, 1)
     with rasterio.open(surface) as raster:
         heights = _heights(raster, flat)
@@ -54,6 +53,10 @@ def measure_line(surface: Path | str, places: ArrayLike) -> Line:
 
 
 def measure_volume(surface: Path | str, outline: ArrayLike) -> Volume:
+    import rasterio
+    from rasterio.features import geometry_mask
+    from rasterio.windows import from_bounds
+
     corners = _places(surface, outline, 3)
     rim = np.linspace(corners, np.roll(corners, -1, axis=0), _RIM_SAMPLES, endpoint=False).reshape(-1, 2)
     with rasterio.open(surface) as raster:

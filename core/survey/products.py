@@ -14,6 +14,7 @@ from typing import Any
 import laspy
 import numpy as np
 import rasterio
+from lazrs import LazrsError
 from plyfile import PlyData, PlyElement
 from pyproj import CRS
 from rasterio.enums import Resampling
@@ -90,6 +91,7 @@ def write_products(
         rasterio.Env(GDAL_CACHEMAX=32 << 20),
         raster(SURFACE, 1, count=1, dtype="float32", nodata=NO_DATA, predictor=3) as surface,
         raster(ORTHOPHOTO, grid.zoom, count=4, dtype="uint8", photometric="RGB", alpha="YES", predictor=2) as photo,
+        _as_os_errors(),
         _cloud_writer(folder, offset, crs) as add_points,
     ):
         surface.update_tags(HEIGHTS=place.height_datum or "metres" if place else "of unknown scale")
@@ -101,6 +103,15 @@ def write_products(
                 add_points(points + offset, colours)
             count += len(points)
     return count
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """Such as a full disk."""
+    try:
+        yield
+    except LazrsError as error:
+        raise OSError(str(error)) from error
 
 
 def _write_tile(raster: Any, bands: Array, row: int, column: int) -> None:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
 from scenewright.core.project.hdf5 import reading, writing
+from scenewright.core.project.integrity import read_sealed, sealed
 from scenewright.core.project.project import Project
 from scenewright.core.project.slots import Slot, key_of
 from scenewright.core.survey.block import Block, Datum
@@ -53,7 +54,8 @@ class SurveyStore:
         """Those last used."""
         with suppress(InputError), reading(self.work / "state.h5") as file:
             return _STATE.validate_json(file["state"][()])[0].options
-        return SurveyOptions()
+        receipt = self.slot.last_receipt()
+        return SurveyOptions(**receipt.options) if receipt else SurveyOptions()
 
     def products(self) -> Path | None:
         """Their folder, if they are up to date."""
@@ -80,10 +82,10 @@ class SurveyStore:
         self.show(state.record)
 
     def show(self, record: SurveyRecord) -> None:
-        write_atomically(self.work / "record.json", _RECORD.dump_json(record))
+        write_atomically(self.work / "record.json", sealed(_RECORD.dump_json(record)))
 
     def shown(self) -> SurveyRecord:
         """The newest record: of the finished products, or of the clusters so far."""
-        with suppress(FileNotFoundError, ValueError):
-            return _RECORD.validate_json((self.work / "record.json").read_bytes())
+        with suppress(FileNotFoundError, ValueError, InputError):
+            return _RECORD.validate_json(read_sealed(self.work / "record.json"))
         return SurveyRecord()

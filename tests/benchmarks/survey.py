@@ -9,6 +9,7 @@ import numpy as np
 import rasterio
 
 from scenewright.core.depth.fitting import fit_prediction
+from scenewright.core.geometry.similarity import fit_similarity
 from scenewright.core.synthetic.flight import Flight
 from tests.benchmarks.harness import DATA, scenewright, scratch
 from tests.benchmarks.training import train_and_score
@@ -77,6 +78,13 @@ def worst_step_m(flight, folder, block_m=10):
     return round(float(max(np.nanmax(np.abs(np.diff(errors, axis=axis))) for axis in (0, 1))), 3)
 
 
+def gps_floor_m(flight):
+    """What the noise in GPS alone leaves: the true scene, tilted and scaled to fit the readings."""
+    centres, points = np.array([view.centre for view in flight.views]), flight.terrain.check_points
+    placed = fit_similarity(centres, flight.gps - flight.common_gps_error).apply(points)
+    return round(float(np.abs(placed - points)[:, 2].max()), 3)
+
+
 def long_flight(lines=16, per_line=25, short_lines=4):
     """GPS is off by a bias, and by noise of 1 m along each level axis and 0.5 m in height.
 
@@ -97,6 +105,7 @@ def long_flight(lines=16, per_line=25, short_lines=4):
         "check_points": len(errors),
         "horizontal_m": {"rms": round(np.sqrt(np.mean(level**2)), 3), "worst": round(level.max(), 3)},
         "vertical_m": {"rms": round(np.sqrt(np.mean(height**2)), 3), "worst": round(height.max(), 3)},
+        "worst_vertical_m_of_a_perfect_model": gps_floor_m(flight),
         "worst_seam_m": {
             key: round(max(each[key] for each in clusters[1:]), 3) for key in ("seam_m", "corrected_seam_m")
         },
