@@ -16,7 +16,6 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 from scenewright.app.window import MainWindow
 from scenewright.core.options import DEMO_SECONDS
-from scenewright.core.presenting.ready_made import orbit
 from scenewright.core.stages.demo import prepare
 from scenewright.core.stages.samples import Sample, ready_mark
 from scenewright.core.stages.sequences import BUCKETS
@@ -116,7 +115,7 @@ def presenter(user):
     panel = user.window.findChild(PresentPanel)
     panel.tabs.setCurrentIndex(1)
     views = {view.name: view for view in user.document.scene.views}
-    for view in orbit(user.document.scene).keys[-2].view(16, 9), views["rising/0003.jpg"], views["aerial/0002.jpg"]:
+    for view in views["ground/0033.jpg"], views["rising/0003.jpg"], views["aerial/0002.jpg"]:
         user.session.camera.go_to(view)
         user.press("Add key")
     user.session.camera.go_to(views["aerial/0013.jpg"])

@@ -86,7 +86,7 @@ def test_a_hold_is_still_an_even_pace_is_even_and_straight_down_is_no_trouble():
 
 
 def test_the_orbit_circles_what_the_photos_look_at():
-    target, turns = np.array([3.0, 2, 1]), np.linspace(0, 2, 9)
+    target, turns = np.array([3.0, 2, 1]), np.linspace(0, 5.5, 9)
     views = [View(CAMERA, look_at(np.array([3 + 4 * np.cos(a), 2 + 4 * np.sin(a), 3]), target, UP)) for a in turns]
     flight = Flight(orbit(replace(SCENE, views=views)), SCENE)
     flown = [flight.view(at_s, 64, 48) for at_s in flight.frame_times(5)]
@@ -94,6 +94,17 @@ def test_the_orbit_circles_what_the_photos_look_at():
     assert np.linalg.norm(centres - (3, 2, 3), axis=1) == pytest.approx(4, abs=0.01)
     assert np.linalg.norm(centres - np.roll(centres, 1, axis=0), axis=1) == pytest.approx(8 * np.pi / 60, rel=0.02)
     assert max(np.abs(view.project(target[None])[0] - (32, 24)).max() for view in flown) < 0.2
+
+
+@pytest.mark.parametrize("first", [0, 2.5, -1])
+def test_the_orbit_keeps_to_the_side_that_was_photographed(first):
+    turns = first + np.linspace(0, 2, 9)
+    views = [View(CAMERA, look_at(np.array([4 * np.cos(a), 4 * np.sin(a), 1]), np.zeros(3), UP)) for a in turns]
+    flight = Flight(orbit(replace(SCENE, views=views)), SCENE)
+    x, y, _ = flight.positions(flight.frame_times(5)).T
+    swung = (np.arctan2(y, x) - first) % (2 * np.pi)
+    assert 0 < swung.min() < 0.3 and 1.7 < swung.max() < 2
+    assert np.hypot(x, y) == pytest.approx(4, abs=0.02)
 
 
 def test_a_path_goes_from_json_to_a_project_to_video_frames_and_stills(cli, yard_project, tmp_path):  # noqa: F811

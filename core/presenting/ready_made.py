@@ -22,6 +22,8 @@ _S_PER_PHOTO, _SHORTEST_S, _LONGEST_S = 0.4, 4.0, 60.0
 _S_PER_KEY = 0.25  # closer keys would bring back the shake of the hand
 _TURN_SHARE = 0.2
 _MIN_CONVERGENCE = 0.02
+_WIDEST_GAP_DEG, _SWING = 100, 0.8  # of the arc that photos cover: its ends are seen from one side only
+_CAMERA = Camera.from_fov(1280, 720, 50)
 
 
 def ready_made(scene: SplatScene) -> list[str]:
@@ -41,28 +43,40 @@ def path_named(name: str, scene: SplatScene, paths: Mapping[str, CameraPath], ma
 
 
 def orbit(scene: SplatScene) -> CameraPath:
-    """Once around what the photos look at, as far off and as high as a typical one is."""
-    pivot, start = _pivot_and_start(scene)
-    first = Key.of(View(start.camera, look_at(start.centre, pivot, scene.up)))
+    """Around what the photos look at, as far off and as high as is typical. If they saw one side, to and fro on it."""
+    up, shares = unit(scene.up), np.arange(_ORBIT_KEYS) / _ORBIT_KEYS
+    turns = 2 * np.pi * shares
+    if (pivot := _looked_at(scene.views)) is None:
+        pivot, start = bounding_sphere(scene.splats.positions)[0], first_look(scene.splats, up, _CAMERA)
+        centre, camera = start.centre, start.camera
+    else:
+        offsets = np.array([view.centre for view in scene.views]) - pivot
+        level = offsets - np.outer(offsets @ up, up)
+        radii = np.linalg.norm(level, axis=1)
+        outward = unit(level[np.argsort(radii)[len(radii) // 2]])
+        centre, camera = pivot + np.median(radii) * outward + np.median(offsets @ up) * up, scene.views[0].camera
+        bearings = np.sort(np.arctan2(level @ np.cross(up, outward), level @ outward))
+        gaps = np.diff(bearings, append=bearings[0] + 2 * np.pi)
+        if gaps.max() > np.radians(_WIDEST_GAP_DEG):
+            turns = bearings[gaps.argmax()] - (np.pi - gaps.max() / 2) * (1 + _SWING * np.sin(turns))
+    first = Key.of(View(camera, look_at(centre, pivot, up)))
     keys = (
-        replace(first.moved(Similarity.about(pivot, 2 * np.pi * share * unit(scene.up))), at_s=share * _ORBIT_S)
-        for share in (np.arange(_ORBIT_KEYS) / _ORBIT_KEYS).tolist()
+        replace(first.moved(Similarity.about(pivot, turn * up)), at_s=share * _ORBIT_S)
+        for turn, share in zip(turns, shares.tolist(), strict=True)
     )
     return CameraPath(tuple(keys), _ORBIT_S / _ORBIT_KEYS, real_time=True)
 
 
-def _pivot_and_start(scene: SplatScene) -> tuple[Array, View]:
-    if scene.views:
-        centres, axes = np.array([(view.centre, view.rotation[2]) for view in scene.views]).transpose(1, 0, 2)
-        across = np.eye(3) - axes[:, :, None] * axes[:, None]
-        if np.linalg.eigvalsh(across.mean(axis=0))[0] > _MIN_CONVERGENCE:
-            pivot = np.linalg.solve(across.sum(axis=0), np.einsum("nij,nj->i", across, centres))
-            if np.mean(((pivot - centres) * axes).sum(axis=1) > 0) > 0.9:
-                typical = np.argsort(np.linalg.norm(centres - pivot, axis=1))[len(centres) // 2]
-                return pivot, scene.views[typical]
-    return bounding_sphere(scene.splats.positions)[0], first_look(
-        scene.splats, scene.up, Camera.from_fov(1280, 720, 50)
-    )
+def _looked_at(views: Sequence[View]) -> Array | None:
+    """The point nearest their axes, if they converge ahead."""
+    if not views:
+        return None
+    centres, axes = np.array([(view.centre, view.rotation[2]) for view in views]).transpose(1, 0, 2)
+    across = np.eye(3) - axes[:, :, None] * axes[:, None]
+    if np.linalg.eigvalsh(across.mean(axis=0))[0] <= _MIN_CONVERGENCE:
+        return None
+    pivot = np.linalg.solve(across.sum(axis=0), np.einsum("nij,nj->i", across, centres))
+    return pivot if np.mean(((pivot - centres) * axes).sum(axis=1) > 0) > 0.9 else None
 
 
 def longest_sequence(views: Sequence[View]) -> list[View]:

@@ -10,7 +10,6 @@ from scenewright.core.formats.images import write_image
 from scenewright.core.geometry.poses import interpolate
 from scenewright.core.options import DEMO_SECONDS, CalibrationOptions, TrainingOptions
 from scenewright.core.progress import SILENT, Reporter
-from scenewright.core.project.project import Project
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.stages.build import build
 from scenewright.core.stages.calibrate import calibrate
@@ -21,7 +20,7 @@ from scenewright.core.stages.summaries import BuildSummary, Written
 
 _CAMERA, _FILM_CAMERA = Camera.from_fov(640, 400, 50), Camera.from_fov(640, 360, 40)
 _PICTURES = 6
-_STARTS_S, _SWEEPS = (0.0, 0.047, -0.08), 3
+_STARTS_S, _VIDEO_S = (0.0, 0.047, -0.08), 6.0
 _BLOCKS = {"ground": ["ground/*", "rising/*"], "air": ["rising/*", "aerial/*"]}
 
 
@@ -81,21 +80,13 @@ def write_campus_pictures(folder: Path) -> Written:
 
 
 def write_dance_video(folder: Path, reporter: Reporter = SILENT) -> Written:
-    """The dance a few times over, from a camera that glides from the first of the crew to the last."""
-    from scenewright.core.dynamic.clips import shared_span
+    """The dance a few times over, from a camera that swings between those of the crew."""
     from scenewright.core.presenting.options import FilmOptions
-    from scenewright.core.scene.camera_path import CameraPath, Key
-    from scenewright.core.stages.clips import clips_of
+    from scenewright.core.presenting.ready_made import ORBIT
     from scenewright.core.stages.film import render_path
 
-    project = folder / Sample.DANCE
-    clips, views = clips_of(Project.open(project)), {view.name: view for view in load_scene(project).views}
-    start_s, end_s = shared_span(clips)
-    leg_s = _SWEEPS * (end_s - start_s) / (len(clips) - 1)
-    stops = (replace(views[clip.frames[len(clip.frames) // 2].name], camera=_FILM_CAMERA) for clip in clips)
-    keys = tuple(replace(Key.of(view, number * leg_s), time_s=start_s) for number, view in enumerate(stops))
-    path, size = CameraPath(keys, real_time=True), FilmOptions(_FILM_CAMERA.width, _FILM_CAMERA.height)
-    return render_path(project, folder / "pictures" / "dance.mp4", path, size, reporter=reporter)
+    options = FilmOptions(_FILM_CAMERA.width, _FILM_CAMERA.height, seconds=_VIDEO_S)
+    return render_path(folder / Sample.DANCE, folder / "pictures" / "dance.mp4", ORBIT, options, reporter=reporter)
 
 
 def _campus_photos(folder: Path, reporter: Reporter) -> Path:

@@ -110,8 +110,8 @@ def slider(low: int, high: int, value: int) -> QSlider:
 
 
 def file_to_save(parent: QWidget, beside: Path | None, title: str, name: str, kinds: str) -> Path | None:
-    """A name typed without an ending gets that of `name`."""
-    dialog = QFileDialog(parent, title, str((beside or Path()).parent / name.replace("/", "-")), kinds)
+    """It suggests `name` after the document's own. A name typed without an ending gets that of `name`."""
+    dialog = QFileDialog(parent, title, f"{beside.with_suffix('') if beside else ''}-{name.replace('/', '-')}", kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(Path(name).suffix)
     return Path(dialog.selectedFiles()[0]) if dialog.exec() else None

@@ -141,8 +141,7 @@ class EvaluatePage(Page):
         self.masks.setText(self._masks.name[:24].replace("&", "&&") if self._masks else "None")
 
     def _choose_file(self) -> None:
-        path = self._desk.document.path
-        if path and (out := file_to_save(self, path, "Save", f"{path.name}-evaluation.html", "Page (*.html)")):
+        if out := file_to_save(self, self._desk.document.path, "Save", "evaluation.html", "Page (*.html)"):
             self.save_page(out)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QInputDialog, QMenu, QToolButton
@@ -161,7 +162,7 @@ class PathsPage(Page):
         for text, value in ("Automatic", None), *zip(cameras, cameras, strict=True), ("None", SILENCE):
             self.sound.addItem(text, value)
         self.sound.setCurrentIndex(max(0, min(chosen, self.sound.count() - 1)))
-        self._output.setRowVisible(self.sound, moves)
+        self._output.setRowVisible(self.sound, bool(cameras) or (moves and not project))
 
     def _draw(self) -> None:
         """Not from on board, where it would only be in the way."""
@@ -221,6 +222,8 @@ class PathsPage(Page):
         with QSignalBlocker(self.keys):
             self.refresh()
             self.keys.setCurrentCell(chosen, 0)
+        if self.path and chosen >= 0 and (here := self._desk.viewpoint()):
+            self._aboard = np.allclose(here.position, self.path.keys[chosen].position)
         self._draw()
 
     def _save_as(self, name: str, path: CameraPath | None, chosen: int = -1) -> None:

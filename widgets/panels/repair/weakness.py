@@ -52,11 +52,11 @@ class _Survey:
 
     def invented(self, view: View) -> tuple[QImage | None, str]:
         if not self._drawers:
-            return None, "No generated view went into this scene."
+            return None, "No generated view went into it."
         after, before = (opaque(draw(shrunk(view, _COMPARED_PIXELS))) for draw in self._drawers)
         change = np.abs(after - before).mean(axis=2)
         tint = _hatched((change - _NOTICEABLE) / (_PLAIN - _NOTICEABLE), view, _INVENTED_COLOUR, -1)
-        return tint, f"Generated views changed {np.mean(change > _NOTICEABLE):.0%} of this view."
+        return tint, f"Generated views changed {np.mean(change > _NOTICEABLE):.0%} of it."
 
 
 def _hatched(strength: Array, view: View, colour: tuple[int, int, int], slant: int) -> QImage:
@@ -75,8 +75,7 @@ class Weakness(QWidget):
         self._path: CapturedPath | None = None
         self._surveyed: tuple[SplatScene | None, SplatScene | None, Path | None] = None, None, None
         self._unit = self._note = ""
-        self.finding = label(role="muted", wrap=True)
-        self.finding.hide()
+        self.finding = label(role="muted")
         self.weak = button("Weak spots", lambda: self._choose(self.invented), "texture-box")
         self.invented = button("Invented", lambda: self._choose(self.weak), "creation")
         tips = "Hatch what real photos do not bear out", "Hatch what generated views changed"
@@ -138,7 +137,6 @@ class Weakness(QWidget):
     def _show(self, found: tuple[QImage | None, str]) -> None:
         tint, words = found
         self.finding.setText(words)
-        self.finding.setVisible(bool(words))
         if tint is not self._session.overlays.tint:
             self._session.overlays.set_tint(tint)
         self._say()
