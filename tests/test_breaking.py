@@ -222,6 +222,15 @@ def test_a_merge_takes_no_decision_that_would_spoil_the_log(counted, tmp_path):
         api.merge_decisions(api.Curation.open(counted.path), tmp_path / "theirs.jsonl")
 
 
+def test_a_refused_import_or_export_leaves_nothing(trained, tmp_path):
+    (tmp_path / "a.jpg").write_text("no picture")
+    with pytest.raises(api.InputError, match="not a picture"):
+        api.import_inputs(tmp_path / "new", [tmp_path / "a.jpg"])
+    with pytest.raises(api.InputError, match="is a project"):
+        api.export(trained, colmap=trained)
+    assert not (tmp_path / "new").exists() and not list(trained.glob("*.bin"))
+
+
 def test_a_row_of_totals_is_no_control_point(tmp_path):
     (tmp_path / "a.csv").write_text("name,x,y,z\na,1,2,3\nb,2,3,4\nTotal,3,5,7\n")
     with pytest.raises(api.InputError, match="line 4: Total is no point"):

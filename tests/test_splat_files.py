@@ -79,6 +79,13 @@ def test_the_peer_reads_our_files_as_we_do(tmp_path, name):
 
 
 @needs_peer
+def test_we_read_the_peers_sog_as_it_does(tmp_path):
+    """Its recent releases write version 3."""
+    theirs = peer_convert(written(tmp_path / "a.ply"), tmp_path / "a.sog", "--gpu", "cpu")
+    assert_within(differences(read_splats(theirs).splats, peer_read(theirs, tmp_path), reordered=True), SAME)
+
+
+@needs_peer
 @pytest.mark.parametrize("version", ["3", "4"])
 def test_we_read_the_peers_spz(tmp_path, version):
     theirs = peer_convert(written(tmp_path / "a.ply"), tmp_path / "a.spz", "--spz-version", version)
@@ -211,6 +218,39 @@ def changed_sog(path, meta=(), **files):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in contents.items():
             archive.writestr(name, files.get(name.partition(".")[0], data))
+
+
+def test_sog_version_3_is_read_as_its_specification_says(tmp_path):
+    """Its pictures may be PNG. Opacity above 1 counts as 1, and a fourth band of harmonics is dropped."""
+    turns, labels = Rotation.random(4, rng=0), np.array([0, 1, 65_536, 65_537])
+    turn_bytes = np.rint(turns.as_rotvec() / np.pi * 127 + 128)
+    centroids = np.zeros((1025 * 64, 24, 3), np.uint8)
+    centroids[labels] = np.random.default_rng(0).integers(0, 256, (4, 24, 3))
+    rgb, opacities = np.arange(12).reshape(4, 3), np.array([51, 102, 204, 255])
+    pictures = {
+        "low": np.c_[rgb, turn_bytes[:, 0]][None],
+        "high": np.c_[0 * rgb + 255, turn_bytes[:, 1]][None],
+        "scales": np.c_[rgb, turn_bytes[:, 2]][None],
+        "sh0": np.c_[rgb, opacities][None],
+        "centroids": centroids.reshape(1025, -1, 3),
+        "labels": np.c_[labels & 255, labels >> 8 & 255, labels >> 16][None],
+    }
+    for name, pixels in pictures.items():
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / name, "PNG", compress_level=1)
+    codebook = np.linspace(-1, 1, 256)
+    meta = {"version": 3, "count": 4, "means": {"mins": [0] * 3, "maxs": [1] * 3, "files": ["low", "high"]}}
+    meta |= {name: {"codebook": codebook.tolist(), "files": [name]} for name in ("scales", "sh0")}
+    meta["shN"] = {"count": 65_538, "bands": 4, "codebook": codebook.tolist(), "files": ["centroids", "labels"]}
+    (tmp_path / "meta.json").write_text(json.dumps(meta))
+    splats = read_splats(tmp_path / "meta.json").splats
+    assert np.degrees((Rotation.from_quat(splats.quaternions, scalar_first=True) * turns.inv()).magnitude()).max() < 1.3
+    np.testing.assert_allclose(1 / (1 + np.exp(-splats.logit_opacities)), [1 / 16, 1 / 4, 1, 1], atol=1e-5)
+    np.testing.assert_allclose(splats.positions, np.expm1((255 * 256 + rgb) / 65535), atol=1e-6)
+    np.testing.assert_allclose(splats.log_scales, codebook[rgb], atol=1e-6)
+    np.testing.assert_allclose(splats.harmonics[:, 1:], codebook[centroids[labels, :15]], atol=1e-6)
+    (tmp_path / "meta.json").write_text(json.dumps(meta | {"version": 4}))
+    with pytest.raises(InputError, match="SOG version 4"):
+        read_splats(tmp_path / "meta.json")
 
 
 def blank_webp():

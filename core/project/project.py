@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,7 @@ from scenewright.core.project.integrity import is_intact, sealed
 from scenewright.core.project.layout import (
     DECISIONS,
     FORMAT_VERSION,
+    LOCK,
     MANIFEST,
     MASK_PICTURES,
     RESULTS,
@@ -87,20 +89,20 @@ class Project:
     @contextmanager
     def writing(cls, path: Path, create: bool = False) -> Iterator["Project"]:
         """The project, held against other jobs. `create` is for imports."""
+        is_new = not path.exists()
         if create and not is_project(path):
             if path.is_file() or (path.is_dir() and any(map(_is_foreign, path.iterdir()))):
                 raise InputError(f"{path}: is not empty and is not a project; choose a new folder for the project")
             path.mkdir(parents=True, exist_ok=True)
         elif not is_project(path):
             cls.open(path)
-        with holding(path, importing=create):
-            project = cls.open(path) if is_project(path) else cls(path, Manifest())
-            remove_partial_files(project.results)
-            for pointer in project.results.glob(f"*/{POINTER}"):
-                Slot(pointer.parent).tidy()
-            if is_project(path):
-                project._mend_manifest()
-            yield project
+        try:
+            with holding(path, importing=create):
+                (project := cls.open(path) if is_project(path) else cls(path, Manifest()))._tidy()
+                yield project
+        finally:
+            if is_new and [each.name for each in path.glob("*")] == [LOCK]:  # the import was refused
+                shutil.rmtree(path, ignore_errors=True)
 
     def save(self, folders: list[Path], photos: list[Photo]) -> "Project":
         sources = [Source(str(folder), self._relative(folder)) for folder in folders]
@@ -110,8 +112,11 @@ class Project:
             write_atomically(folder / MANIFEST, stored)
         return saved
 
-    def _mend_manifest(self) -> None:
-        """If the two copies differ, both become the one that was read."""
+    def _tidy(self) -> None:
+        """Remove what a killed job left. If the manifest's two copies differ, both become the one that was read."""
+        remove_partial_files(self.results)
+        for pointer in self.results.glob(f"*/{POINTER}"):
+            Slot(pointer.parent).tidy()
         copies = [folder / MANIFEST for folder in (self.path, self.path / SPARE)]
         if len({copy.read_bytes() if copy.exists() else b"" for copy in copies}) > 1:
             for copy in copies:

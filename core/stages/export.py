@@ -5,9 +5,10 @@ from pathlib import Path
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.splats.files import format_of
-from scenewright.core.formats.splats.suffixes import MOVING, is_for_viewers, suffix_of
+from scenewright.core.formats.splats.suffixes import MOVING, TREE, is_for_viewers, suffix_of
 from scenewright.core.geometry.similarity import Similarity
 from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.layout import is_project
 from scenewright.core.project.project import Project, Status
 from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.core.scene.splat_scene import SplatScene
@@ -45,6 +46,8 @@ def export(
         raise InputError("say what to export: --colmap DIR, --dataset DIR or --splats FILE")
     if splats:
         format_of(Path(splats))
+    if own := [folder for folder in (colmap, dataset) if folder and is_project(Path(folder))]:
+        raise InputError(f"{own[0]}: is a project; export to another folder")
     if upright is None:
         upright = splats is not None and is_for_viewers(Path(splats))
     opened, files = Project.open(Path(project)), []
@@ -55,7 +58,9 @@ def export(
                 f"{project}: the splats do not fit the cameras of model {model}; run `scenewright train` again"
             )
         heard = soundtrack(opened, sound) if scene.motion and suffix_of(Path(splats)) == MOVING else None
-        files += write_scene(Path(splats), _framed(scene, upright, reporter), reporter, time_s, look, heard)
+        files += write_scene(
+            Path(splats), _framed(scene, Path(splats), upright, reporter), reporter, time_s, look, heard
+        )
     cameras = CameraExport(opened, model, text, upright, metadata, reporter)
     if colmap:
         files += cameras.colmap(Path(colmap))
@@ -66,8 +71,8 @@ def export(
     return Written(list(map(str, files)))
 
 
-def _framed(scene: SplatScene, upright: bool, reporter: Reporter) -> SplatScene:
-    if is_upright(scene.up):
+def _framed(scene: SplatScene, out: Path, upright: bool, reporter: Reporter) -> SplatScene:
+    if is_upright(scene.up) or (not upright and suffix_of(out) in (MOVING, TREE)):  # only Scenewright reads those
         return scene
     if not upright:
         reporter.notice("The splats keep the project's frame, which other viewers show tilted; --upright levels it.")

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image
 
-from scenewright.core.arrays import Array
 from scenewright.core.errors import InputError
 from scenewright.core.formats.images import PHOTO_SUFFIXES, opened, write_image
 from scenewright.core.progress import Reporter

@@ -8,9 +8,16 @@ from scenewright.core.scene.splats import CONSTANT_HARMONIC
 MAX_LOG = 30.0
 """Stands in for infinity in log scales and logits."""
 
-_SHARES = (np.arange(256) / 255).clip(1e-6, 1 - 1e-6)
-LOGIT_OF_BYTE = np.log(_SHARES / (1 - _SHARES)).astype(np.float32)
 _OTHERS = np.array([[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]])
+
+
+def logits_of(opacities: Array) -> Array:
+    inside = opacities.clip(1e-6, 1 - 1e-6)
+    logits: Array = np.log(inside / (1 - inside)).astype(np.float32)
+    return logits
+
+
+LOGIT_OF_BYTE = logits_of(np.arange(256) / 255)
 
 
 def to_bytes(values: Array) -> Array:

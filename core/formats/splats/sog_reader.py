@@ -1,4 +1,4 @@
-"""Reads PlayCanvas's SOG, version 2: an index and WebP pictures with a pixel a splat, zipped or in a folder."""
+"""Reads PlayCanvas's SOG, versions 2 and 3: an index and pictures with a pixel a splat, zipped or in a folder."""
 
 import io
 import json
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL.PngImagePlugin import PngImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from scenewright.core.arrays import Array
@@ -22,10 +23,13 @@ from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splats import HARMONICS, MAX_DEGREE, Splats, column_count
 
 VERSION = 2
+"""The one that is written, which all viewers read."""
 MAX_PALETTE, PALETTE_COLUMNS = 1 << 16, 64
 FIRST_ROTATION_TAG = 252
 _SLACK = 1 << 20  # bytes or pixels beyond what the splats need
 _BLOCK = 8192
+_USUAL_PALETTE = 1 << 18  # in version 3, a larger one may have an entry for each splat
+_LOGIT_OF_ROOT_BYTE = packing.logits_of(np.square(np.arange(256) / 204))
 
 Member = Callable[[str, int], bytes]
 """The contents of a file of the bundle, by its name and the most bytes that it may have."""
@@ -35,7 +39,7 @@ def read_sog(path: Path) -> SplatScene:
     try:
         if path.is_dir() or path.name.lower() == SOG_INDEX:
             index = path / SOG_INDEX if path.is_dir() else path
-            size = sum(file.stat().st_size for file in index.parent.glob("*.webp"))
+            size = sum(file.stat().st_size for file in index.parent.iterdir() if file.suffix in (".webp", ".png"))
             return _read(partial(_from_folder, index.parent), index.name, size)
         with zipfile.ZipFile(path) as archive:
             return _read(partial(_from_archive, archive), SOG_INDEX, path.stat().st_size)
@@ -72,7 +76,7 @@ def _pixels(member: Member, name: str, needed: int, most: int) -> Array:
     """RGBA rows."""
     contents = member(name, 5 * most + _SLACK)
     # The decoder allocates its canvas on opening, but touches none of it until it is asked for pixels.
-    with WebPImageFile(io.BytesIO(contents)) as picture:
+    with (PngImageFile if contents.startswith(b"\x89PNG") else WebPImageFile)(io.BytesIO(contents)) as picture:
         if not needed <= picture.width * picture.height <= 4 * most + _SLACK:
             raise ValueError(f"{name} is {picture.width}x{picture.height}, but should have about {needed:,} pixels")
         raw = picture.tobytes("raw", "RGBA" if picture.mode == "RGBA" else "RGBX")  # the padding is 255
@@ -88,32 +92,34 @@ def _codebook(section: Any) -> Array:
 
 def _read(member: Member, index: str, size: int) -> SplatScene:
     meta = json.loads(member(index, _SLACK))
-    if meta.get("version") != VERSION:
-        raise ValueError(f"it is SOG version {meta.get('version', 1)}, and only version {VERSION} can be read")
+    if (version := meta.get("version", 1)) not in (2, 3):
+        raise ValueError(f"it is SOG version {version}, and only versions 2 and 3 can be read")
     count, higher = int(meta["count"]), meta.get("shN")
     check_count(count, size)
     degree = int(higher["bands"]) if higher else 0
-    if not 0 <= degree <= MAX_DEGREE:
+    if not 0 <= degree <= MAX_DEGREE + 1:
         raise ValueError(f"it claims {degree} bands of harmonics")
-    names = [meta["means"]["files"][1], *(meta[part]["files"][0] for part in ("means", "quats", "scales", "sh0"))]
+    parts = ("means", "scales", "sh0", "quats") if version == 2 else ("means", "scales", "sh0")
+    names = [meta["means"]["files"][1], *(meta[part]["files"][0] for part in parts)]
     with ThreadPoolExecutor(CORES) as pool:
-        palette = pool.submit(_palette, member, higher, degree) if degree else None
+        palette = pool.submit(_palette, member, higher, degree, max(count, _USUAL_PALETTE)) if degree else None
         names += [higher["files"][1]] if degree else []
         pictures = list(pool.map(lambda name: _pixels(member, name, count, count), names))
         decoder = _Decoder(meta, pictures, palette.result() if palette else None)
-        table = np.empty((count, column_count(degree)), np.float32)
+        table = np.empty((count, column_count(min(degree, MAX_DEGREE))), np.float32)
         list(pool.map(partial(decoder.fill, table), range(0, count, _BLOCK)))
     return SplatScene(Splats(table), up_from(meta.get("asset", {}).get("comments", [])))
 
 
-def _palette(member: Member, section: Any, degree: int) -> Array:
+def _palette(member: Member, section: Any, degree: int, most: int) -> Array:
     """Whole rows of the table, with only the higher harmonics filled in. Labels past its end find zeros."""
     entries, width = int(section["count"]), (degree + 1) ** 2 - 1
-    if not 0 < entries <= MAX_PALETTE:
+    if not 0 < entries <= most:
         raise ValueError(f"it claims a palette of {entries:,} entries")
-    pixels = _pixels(member, section["files"][0], entries * width, MAX_PALETTE * width)
-    rows = np.zeros((entries + 1, column_count(degree)), np.float32)
-    rows[:-1, HARMONICS + 3 :] = _codebook(section).take(pixels[:, :3]).reshape(entries, -1)
+    pixels = _pixels(member, section["files"][0], entries * width, max(entries, MAX_PALETTE) * width)
+    rows = np.zeros((entries + 1, column_count(min(degree, MAX_DEGREE))), np.float32)
+    higher = rows[:-1, HARMONICS + 3 :]
+    higher[:] = _codebook(section).take(pixels[:, :3]).reshape(entries, -1)[:, : higher.shape[1]]
     return rows
 
 
@@ -121,7 +127,7 @@ class _Decoder:
     """Works in blocks that stay in the cache."""
 
     def __init__(self, meta: Any, pictures: list[Array], palette: Array | None) -> None:
-        self._pictures, self._palette = pictures, palette
+        self._pictures, self._palette, self._is_second = pictures, palette, meta["version"] == 2
         self._scales, self._colours = _codebook(meta["scales"]), _codebook(meta["sh0"])
         low, high = np.array([meta["means"]["mins"], meta["means"]["maxs"]], float).reshape(2, 3)
         logs = np.linspace(low, high, 1 << 16, axis=1)
@@ -129,15 +135,23 @@ class _Decoder:
 
     def fill(self, table: Array, start: int) -> None:
         span = slice(start, start + _BLOCK)
-        high, low, rotations, scales, colours, *labels = (picture[span] for picture in self._pictures)
+        high, low, scales, colours, *others = (picture[span] for picture in self._pictures)
         splats = Splats(table[span])
         if self._palette is not None:
-            self._palette.take(labels[0].view("<u2")[:, 0], axis=0, out=splats.table, mode="clip")
+            labels = others[-1].view("<u4")[:, 0] & (0xFFFF if self._is_second else 0xFFFFFF)
+            self._palette.take(labels, axis=0, out=splats.table, mode="clip")
         steps = high.astype(np.uint16) << 8 | low
         for axis in range(3):
             splats.positions[:, axis] = self._coordinates[axis].take(steps[:, axis])
             splats.log_scales[:, axis] = self._scales.take(scales[:, axis])
             splats.table[:, HARMONICS + axis] = self._colours.take(colours[:, axis])
-        splats.logit_opacities[:] = packing.LOGIT_OF_BYTE.take(colours[:, 3])
-        others = rotations / np.float32(127.5) - 1
-        splats.quaternions[:] = packing.restore_largest(rotations[:, 3] & 3, others[:, :3])
+        if self._is_second:
+            splats.logit_opacities[:] = packing.LOGIT_OF_BYTE.take(colours[:, 3])
+            smaller = others[0] / np.float32(127.5) - 1
+            splats.quaternions[:] = packing.restore_largest(others[0][:, 3] & 3, smaller[:, :3])
+        else:
+            splats.logit_opacities[:] = _LOGIT_OF_ROOT_BYTE.take(colours[:, 3])
+            half_turns = (np.column_stack([low[:, 3], high[:, 3], scales[:, 3]]) - np.float32(128)) / 127
+            lengths = np.linalg.norm(half_turns, axis=1)
+            splats.quaternions[:, 0] = np.cos(np.pi / 2 * lengths)
+            splats.quaternions[:, 1:] = half_turns * (np.pi / 2 * np.sinc(lengths / 2))[:, None]

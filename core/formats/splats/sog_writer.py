@@ -33,6 +33,7 @@ def write_sog(path: Path, scene: SplatScene) -> None:
     with ThreadPoolExecutor(CORES) as pool:
         files = dict(zip(pictures, pool.map(_webp, pictures.values()), strict=True))
     if path.name.lower() == SOG_INDEX:
+        path.unlink(missing_ok=True)  # an earlier index would misread the new pictures
         for name, contents in (files | {path.name: json.dumps(meta).encode()}).items():
             write_atomically(path.with_name(name), contents)
         return
