@@ -14,7 +14,7 @@ from scenewright.core.training.backend import SSIM_C1, SSIM_C2, SSIM_WINDOW
 
 _TAPS = len(SSIM_WINDOW)
 _RADIUS = _TAPS // 2
-_BANDS = -(-2 * CORES // 3)
+_BANDS = min(-(-2 * CORES // 3), 4)  # each works through twenty rows besides its own
 _STATISTICS, _PARTIALS = 4, 3
 
 
