@@ -17,7 +17,7 @@ from scenewright.core.progress import Reporter
 from scenewright.core.scene.model import ModelPreview
 
 _TASK = "Placing cameras"
-_FEW_PHOTOS = 6
+_PHOTOS_PER_LENS = 6
 _NEW_POINTS = 0.12  # of those in a photo: until as many are added, the cameras around it need no adjusting
 
 
@@ -48,7 +48,7 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     if seed:
         plant(models.get(models.add()), cache, seed, problem.held)
     pipeline = pycolmap.IncrementalPipeline(options, cache, models)
-    next_preview_s, adjusted_points = 0.0, 0
+    next_preview_s, adjusted_points, photos_to_know_lenses = 0.0, 0, _PHOTOS_PER_LENS * len(set(problem.groups))
 
     def on_registered() -> None:
         nonlocal next_preview_s, adjusted_points
@@ -56,7 +56,7 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
         if options.ba_local_max_refinements:
             adjusted_points = model.num_points3D()
         added = abs(model.num_points3D() - adjusted_points) / max(model.compute_mean_observations_per_reg_image(), 1)
-        options.ba_local_max_refinements = int(added > _NEW_POINTS or model.num_reg_images() < _FEW_PHOTOS)
+        options.ba_local_max_refinements = int(added > _NEW_POINTS or model.num_reg_images() < photos_to_know_lenses)
         placed = min(len(problem.photos), sum(models.get(index).num_reg_images() for index in range(models.size())))
         reporter.progress(_TASK, placed / len(problem.photos), f"{placed:,} of {len(problem.photos):,}")
         if reporter.previews and (now := time.monotonic()) > next_preview_s:

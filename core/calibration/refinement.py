@@ -80,9 +80,9 @@ def settle_focal(reconstruction: Reconstruction, held: Held) -> None:
     def focals() -> list[float]:
         return [camera.mean_focal_length() for camera in reconstruction.cameras.values()]
 
-    for iterations in 2, 10, 30, 60:
+    for iterations, tolerance in (10, 1e-3), (15, 1e-5), (30, 1e-5), (60, 1e-5):
         before = focals()
-        adjust(reconstruction, iterations, held=held, tolerance=1e-5)
+        adjust(reconstruction, iterations, held=held, tolerance=tolerance)
         if np.median(np.abs(np.divide(focals(), before) - 1)) < _SETTLED_FOCAL:
             break
 
