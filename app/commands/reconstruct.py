@@ -62,7 +62,7 @@ def import_(
     from scenewright.core.stages.event import import_event
     from scenewright.core.stages.importing import import_inputs
 
-    options = cutting | {"images": images, "rematch": rematch, "keyframe_m": keyframe_m, "route_m": route_m}
+    options: Given = cutting | {"images": images, "rematch": rematch, "keyframe_m": keyframe_m, "route_m": route_m}
     run(
         lambda reporter: (import_event if dynamic else import_inputs)(project, inputs, reporter=reporter, **options),
         as_json,

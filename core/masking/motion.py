@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.geometry.epipolar_lines import off_line_px
 from scenewright.core.masking.flow import flow_between, pixel_grid
 from scenewright.core.masking.shapes import closed, grown, parts_touching, shrunk, texture
 
@@ -49,14 +50,12 @@ def movers_between(frame: Array, neighbours: list[Array]) -> Array:
     for neighbour in neighbours:
         flow = flow_between(frame, neighbour)
         known = flow.trusted & detailed
-        here, there = (np.dstack([each, np.ones(known.shape)])[known] for each in (pixel_grid(frame), flow.places))
+        here, there = pixel_grid(frame)[known], flow.places[known]
         some = slice(None, None, _SAMPLE_EVERY_PX**2)
         if flow.is_lost or len(here[some]) < 50:
             continue
-        fundamental = cv2.findFundamentalMat(here[some, :2], there[some, :2], cv2.USAC_MAGSAC, 0.5, 0.999)[0]
-        if fundamental is not None:
-            lines = here @ fundamental.T
-            off = np.abs((lines * there).sum(axis=1)) > _OFF_EPIPOLAR_PX * np.hypot(lines[:, 0], lines[:, 1])
+        if (off_px := off_line_px(here, there, 0.5, some)) is not None:
+            off = off_px > _OFF_EPIPOLAR_PX
             strays[known] |= off
             keeps[known] |= ~off
     return _tidied(shrunk(strays & ~keeps, 2))

@@ -170,7 +170,7 @@ def gather(model: Reconstruction, budget: int, image_ids: list[int] | None = Non
         np.fromiter((model.point3D(point_id).xyz for point_id in tracks), (float, 3)),
         seen[order, 0],
         np.repeat(np.arange(len(tracks)), np.array(list(map(len, tracks.values())), np.int64))[order],
-        np.fromiter(pixels, (float, 2)),
+        np.concatenate([np.zeros(0), *pixels]).reshape(-1, 2),
         share,
     )
 

@@ -27,8 +27,8 @@ def pairs_to_match(bundle: Bundle) -> list[Pair]:
     forwards, places = bundle.rotations[:, 2], (bundle.centres - bundle.centres[0]) / step
     # One frame stands for all those of a camera that does not move.
     distinct = np.sort(np.unique(np.hstack([places, 100 * forwards]).round(), axis=0, return_index=True)[1])
-    pairs = set[Pair]()
-    for seed in distinct[spread_over(len(distinct), 2 * _RUNS + 1)[1::2]]:
+    pairs, along = set[Pair](), distinct[np.argsort(places[distinct, places.std(axis=0).argmax()], kind="stable")]
+    for seed in along[spread_over(len(distinct), 2 * _RUNS + 1)[1::2]]:
         near = np.argsort(np.linalg.norm(places[distinct] - places[seed], axis=1), kind="stable")
         photos = np.sort(distinct[near[: _RUN_PHOTOS if len(distinct) > _RUNS * _RUN_PHOTOS else None]])
         distances = cdist(places[photos], places[photos])

@@ -118,7 +118,10 @@ def _parts(subject: Subject, bundle: Bundle, reporter: Reporter) -> Iterator[Par
     yield from rig_deviations(bundle, poses, find_rigs(subject.model, bundle))
     adjusted = readjust(subject.model, bundle, poses, reporter)
     yield from lenses(bundle, adjusted.lenses, subject.exif_focals, subject.locked | (subject.matched or frozenset()))
-    yield from path.uncertainty(bundle.names, adjusted.pose_sigmas)
+    if subject.matched:
+        yield skipped("pose-sigma", "The poses were not solved from these tie points.")
+    else:
+        yield from path.uncertainty(bundle.names, adjusted.pose_sigmas)
     yield from georeference_parts(subject.georeference)
 
 

@@ -83,6 +83,9 @@ def run(stock: Path = STOCK) -> dict:
             import_inputs(scratch / name, [SHARED / "data" / name / "images"])
             calibrate(scratch / name)
             figures[f"own_{name}"] = _outcome(scratch / name)
+        for name in "street-rig", "basketball":  # posed, with no tie points
+            import_inputs(scratch / name, [SHARED / "data" / name])
+            figures[f"posed_{name}"] = _outcome(scratch / name)
         figures |= _planted(stock / "fountain" / "incremental", scratch)
         figures["40000_cameras"] = _large(scratch)
     return figures
