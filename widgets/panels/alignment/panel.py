@@ -91,6 +91,4 @@ class AlignmentPanel(QWidget):
         self.withdraw.setEnabled(idle and accepted)
         self.accept.setEnabled(idle and has_blocks and not current)
         states = "Changed since it was accepted.", "Accepted: this is the project’s calibration."
-        self.status.setText(
-            (states[current] if accepted else "Changes made here apply once accepted.") * has_blocks
-        )
+        self.status.setText((states[current] if accepted else "Changes made here apply once accepted.") * has_blocks)
