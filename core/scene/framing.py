@@ -13,7 +13,7 @@ _ROUNDNESS = 1e-3  # of the radius: files round positions by less, and training 
 _AHEAD_COS = 0.87
 _SAMPLE = 20_000
 _SURROUNDINGS = 0.75  # the share of the splats' area that lies outside their bulk
-_CLOSE = 2.6  # in median distances from the middle
+_BULK, _CLOSE = 1.6, 2.6  # in median distances from the middle
 
 
 def bounding_sphere(points: Array) -> tuple[Array, float]:
@@ -34,16 +34,17 @@ def overview(points: Array, up: Array, camera: Camera) -> View:
 def first_look(splats: Splats, up: Array, camera: Camera) -> View:
     """For splats without cameras: an object from outside, and a place from among its surroundings."""
     sample = Splats(splats.table[:: 1 + len(splats) // _SAMPLE])
-    centre, radius = bounding_sphere(sample.positions)
+    centre = bounding_sphere(sample.positions)[0]
     distances = np.linalg.norm(sample.positions - centre, axis=1)
     # What was far from the cameras is made of a few large splats, which from outside hide the rest.
     areas = np.exp(
         np.sort(sample.log_scales.astype(float))[:, 1:].sum(axis=1) - np.logaddexp(0, -sample.logit_opacities)
     )
-    if np.nansum(areas[distances > radius]) <= _SURROUNDINGS * np.nansum(areas):
+    typical = float(np.nanmedian(distances))
+    if np.nansum(areas[distances > _BULK * typical]) <= _SURROUNDINGS * np.nansum(areas):
         return overview(splats.positions, up, camera)
     view = _under_dome(_sample(splats.positions), up, camera)
-    return view or _looking_at(centre, _CLOSE * float(np.nanmedian(distances)), up, camera)
+    return view or _looking_at(centre, _CLOSE * typical, up, camera)
 
 
 def _looking_at(centre: Array, distance: float, up: Array, camera: Camera) -> View:

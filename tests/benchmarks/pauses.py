@@ -4,6 +4,7 @@ Each project has a process of its own, so every first time counts. `python -m te
 lists each action's pause on one project, which it edits.
 """
 
+import gc
 import json
 import shutil
 import sys
@@ -21,6 +22,7 @@ from tests.benchmarks.harness import scratch, timed
 from tests.panels import panel_of
 
 LIMIT_MS, LISTED = 100, 5
+IDLE = "After eight seconds without input"
 
 
 class Stopwatch:
@@ -105,6 +107,8 @@ def tour(window, watch, path):
         watch.time("start and cancel a job", lambda: (session.jobs.start("Solving", job), session.jobs.cancel()))
     watch.time("close", window.files.close, 0.2)
     watch.time("open again", partial(window.files.open_paths, [path]), 0.3)
+    watch.place = IDLE
+    watch.time("garbage collection", gc.collect)
 
 
 def measure(path):
@@ -143,6 +147,7 @@ def run(splats=3_000_000):
         for name, path in sources.items():
             pauses_ms = timed(sys.executable, "-m", __spec__.name, path, XDG_CONFIG_HOME=str(folder)).result
             figures[name] = {
+                "idle_collection_ms": pauses_ms.pop(f"{IDLE}: garbage collection")[0],
                 "actions": len(pauses_ms),
                 f"over_{LIMIT_MS}_ms": sum(wall > LIMIT_MS for wall, _, _ in pauses_ms.values()),
                 "longest_ms": {action: wall for action, (wall, _, _) in list(pauses_ms.items())[:LISTED]},

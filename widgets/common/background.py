@@ -11,6 +11,7 @@ from scenewright.core.errors import InputError, describe
 
 Result = TypeVar("Result")
 _Request = tuple[Callable[[], Any], Callable[[Any], None]]
+THREAD_NAME = "background"
 IMPORTING = threading.Lock()
 """Held for a large import. Two threads that enter one library by different modules can find it half made."""
 
@@ -47,7 +48,7 @@ class Background(QObject):
     def _start_next(self) -> None:
         if self._waiting and not self._running:
             self._running, self._waiting, self._wanted = self._waiting, None, True
-            threading.Thread(target=self._run, args=self._running[:1], name="background").start()
+            threading.Thread(target=self._run, args=self._running[:1], name=THREAD_NAME).start()
 
     def _run(self, work: Callable[[], Any]) -> None:
         try:
