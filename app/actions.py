@@ -53,7 +53,14 @@ def actions_of(window: "MainWindow") -> list[Action]:
         Action("&File", "Open folder…", files.choose_folder, "Ctrl+O"),
         Action("&File", "Open or add files…", files.choose_files, "Ctrl+Shift+O"),
         Action("&File", "Add photos…", files.choose_more_photos, "Ctrl+I", enabled=idle_with(lambda: document.project)),
-        Action("&File", "Export…", export, "Ctrl+E", enabled=idle_with(lambda: document.calibration or document.scene)),
+        Action(
+            "&File",
+            "Export…",
+            export,
+            "Ctrl+E",
+            "export-variant",
+            idle_with(lambda: document.calibration or document.scene),
+        ),
         Action(
             "&File",
             "Serve this scene…",

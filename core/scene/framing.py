@@ -83,7 +83,8 @@ def site_view(model: Model, centres: Array, points: Array, camera: Camera) -> Vi
     """From above and behind the cameras, with them and most of what they see in the picture."""
     middle, radius = bounding_sphere(points if len(points) else centres)
     middle = (middle + bounding_sphere(centres)[0]) / 2
-    radius = max(0.7 * radius, float(np.quantile(np.linalg.norm(centres - middle, axis=1), 0.98)))
+    most, nearly_all = np.quantile(np.linalg.norm(centres - middle, axis=1), [0.75, 0.98])
+    radius = max(0.7 * radius, min(nearly_all, 1.8 * most))  # a few far cameras would shrink the rest to a dot
     first = model.views[len(model.views) // 2]
     ahead = unit(np.cross(model.up, first.rotation[0]))
     distance = 1.2 * radius * 2 * camera.fy / min(camera.height, camera.width)

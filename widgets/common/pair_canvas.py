@@ -135,6 +135,7 @@ class PairCanvas(ZoomingWidget):
                         self._paint_photo(painter, pictures, side)
                         self._paint_marks(painter, pictures, side)
                         corner = self._photo_rect(side).intersected(framing.box).topLeft()
+                        painter.setClipRect(framing.box)
                         paint_tag(painter, corner + QPointF(4, 4), pictures.photos[side].name)
                 self._paint_links(painter, pictures)
 

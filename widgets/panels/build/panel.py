@@ -147,7 +147,10 @@ class BuildPanel(QWidget):
         project, idle = self._document.project, not self._jobs.running
         cameras, splats = self._show_project(project) if project else self._show_no_project()
         done = cameras is splats is Status.CURRENT
-        self.build_button.setText("Building…" if not idle else "Scene is up to date" if done else "Build scene")
+        self.build_button.setText(
+            ("Scene is up to date" if done else "Build scene") if idle else f"{self._jobs.title}…"
+        )
+        self.build_button.setShortcut("Ctrl+B")  # setting the text clears it
         self.build_button.setEnabled(bool(project) and idle and not done)
         self._calibrate_button.setEnabled(bool(project) and idle)
         for each in self._train_button, self.estimate_button:

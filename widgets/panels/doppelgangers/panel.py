@@ -38,6 +38,7 @@ class DoppelgangerPanel(QWidget):
         self.viewer = PairViewer(session, self, "Choose a claim from the queue.")
         self.note = QLineEdit(placeholderText="Note for the next verdict (N)")
         self.progress, self.heading, self._place = label(role="muted"), label(role="heading"), label(role="muted")
+        self.urgency = label("The model relies on no doubtful claim, so these are optional.", "muted", wrap=True)
         self.evidence, self.consequence = label(wrap=True), label(role="warning", wrap=True)
         self._empty, self._pages = label(role="muted", wrap=True), QStackedWidget()
         self._soon = QTimer(self, singleShot=True, interval=_AFTER_DRAWING_MS)  # the next claim shows first
@@ -71,7 +72,8 @@ class DoppelgangerPanel(QWidget):
             add_key(self, key, steps[-1].click)
         side, words, page = QWidget(), QWidget(), QWidget()
         side.setFixedWidth(236)
-        side.setLayout(column(row(label("Queue", "heading"), STRETCH, self.progress), self.list, self.threshold))
+        heading = row(label("Queue", "heading"), STRETCH, self.progress)
+        side.setLayout(column(heading, self.urgency, self.list, self.threshold))
         self.evidence.setTextFormat(Qt.TextFormat.RichText)
         words.setLayout(column(self.consequence, self.evidence, STRETCH))
         scroll = QScrollArea(widgetResizable=True)
@@ -116,6 +118,7 @@ class DoppelgangerPanel(QWidget):
             self._choose()
         waiting = int(self.queue.unreviewed.sum())
         self.progress.setText(f"{waiting:,} of {self.queue.rowCount():,} to review" if waiting else "All reviewed")
+        self.urgency.setVisible(waiting > 0 and not curation.review.doubtful_claims())
         self.threshold.refresh()
 
     def _why_empty(self, curation: Curation | None) -> str:

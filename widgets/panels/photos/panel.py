@@ -44,7 +44,8 @@ class _PhotoList(QAbstractListModel):
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
         photo = self.photos[index.row()]
         if role == _Role.DisplayRole:
-            return f"{photo.name}\n{self._state(photo)}"
+            folder, _, file = photo.name.rpartition("/")
+            return f"{file}\n" + " · ".join(filter(None, [folder, self._state(photo)]))
         if role == _Role.ToolTipRole:
             return plain_tooltip("\n".join(filter(None, [photo.name, photo.device, self.unplaced.get(photo.name)])))
         if role == _Role.ForegroundRole and photo.name in self.unplaced:
@@ -87,7 +88,7 @@ class PhotosPanel(QWidget):
         self.list.setBatchSize(2000)
         self.list.setIconSize(_THUMBNAIL)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.list.setModel(self._photos)
         self._models, self._only_unplaced, self._reason = QComboBox(), QCheckBox(), label(role="warning", wrap=True)
         self.setLayout(column(self._models, self._only_unplaced, self.list, self._reason, margin=6))
