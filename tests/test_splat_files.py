@@ -220,7 +220,7 @@ def changed_sog(path, meta=(), **files):
             archive.writestr(name, files.get(name.partition(".")[0], data))
 
 
-def test_sog_version_3_is_read_as_its_specification_says(tmp_path):
+def test_sog_version_3_is_read(tmp_path):
     """Its pictures may be PNG. Opacity above 1 counts as 1, and a fourth band of harmonics is dropped."""
     turns, labels = Rotation.random(4, rng=0), np.array([0, 1, 65_536, 65_537])
     turn_bytes = np.rint(turns.as_rotvec() / np.pi * 127 + 128)
@@ -228,9 +228,10 @@ def test_sog_version_3_is_read_as_its_specification_says(tmp_path):
     centroids[labels] = np.random.default_rng(0).integers(0, 256, (4, 24, 3))
     rgb, opacities = np.arange(12).reshape(4, 3), np.array([51, 102, 204, 255])
     pictures = {
-        "low": np.c_[rgb, turn_bytes[:, 0]][None],
-        "high": np.c_[0 * rgb + 255, turn_bytes[:, 1]][None],
-        "scales": np.c_[rgb, turn_bytes[:, 2]][None],
+        "low": rgb[None],
+        "high": np.full((1, 4, 3), 255),
+        "quats": turn_bytes[None],
+        "scales": rgb[None],
         "sh0": np.c_[rgb, opacities][None],
         "centroids": centroids.reshape(1025, -1, 3),
         "labels": np.c_[labels & 255, labels >> 8 & 255, labels >> 16][None],
@@ -240,6 +241,7 @@ def test_sog_version_3_is_read_as_its_specification_says(tmp_path):
     codebook = np.linspace(-1, 1, 256)
     meta = {"version": 3, "count": 4, "means": {"mins": [0] * 3, "maxs": [1] * 3, "files": ["low", "high"]}}
     meta |= {name: {"codebook": codebook.tolist(), "files": [name]} for name in ("scales", "sh0")}
+    meta["quats"] = {"files": ["quats"]}
     meta["shN"] = {"count": 65_538, "bands": 4, "codebook": codebook.tolist(), "files": ["centroids", "labels"]}
     (tmp_path / "meta.json").write_text(json.dumps(meta))
     splats = read_splats(tmp_path / "meta.json").splats

@@ -99,8 +99,7 @@ def _read(member: Member, index: str, size: int) -> SplatScene:
     degree = int(higher["bands"]) if higher else 0
     if not 0 <= degree <= MAX_DEGREE + 1:
         raise ValueError(f"it claims {degree} bands of harmonics")
-    parts = ("means", "scales", "sh0", "quats") if version == 2 else ("means", "scales", "sh0")
-    names = [meta["means"]["files"][1], *(meta[part]["files"][0] for part in parts)]
+    names = [meta["means"]["files"][1], *(meta[part]["files"][0] for part in ("means", "quats", "scales", "sh0"))]
     with ThreadPoolExecutor(CORES) as pool:
         palette = pool.submit(_palette, member, higher, degree, max(count, _USUAL_PALETTE)) if degree else None
         names += [higher["files"][1]] if degree else []
@@ -135,11 +134,11 @@ class _Decoder:
 
     def fill(self, table: Array, start: int) -> None:
         span = slice(start, start + _BLOCK)
-        high, low, scales, colours, *others = (picture[span] for picture in self._pictures)
+        high, low, rotations, scales, colours, *labels = (picture[span] for picture in self._pictures)
         splats = Splats(table[span])
         if self._palette is not None:
-            labels = others[-1].view("<u4")[:, 0] & (0xFFFF if self._is_second else 0xFFFFFF)
-            self._palette.take(labels, axis=0, out=splats.table, mode="clip")
+            entries = labels[0].view("<u4")[:, 0] & (0xFFFF if self._is_second else 0xFFFFFF)
+            self._palette.take(entries, axis=0, out=splats.table, mode="clip")
         steps = high.astype(np.uint16) << 8 | low
         for axis in range(3):
             splats.positions[:, axis] = self._coordinates[axis].take(steps[:, axis])
@@ -147,11 +146,11 @@ class _Decoder:
             splats.table[:, HARMONICS + axis] = self._colours.take(colours[:, axis])
         if self._is_second:
             splats.logit_opacities[:] = packing.LOGIT_OF_BYTE.take(colours[:, 3])
-            smaller = others[0] / np.float32(127.5) - 1
-            splats.quaternions[:] = packing.restore_largest(others[0][:, 3] & 3, smaller[:, :3])
+            others = rotations / np.float32(127.5) - 1
+            splats.quaternions[:] = packing.restore_largest(rotations[:, 3] & 3, others[:, :3])
         else:
             splats.logit_opacities[:] = _LOGIT_OF_ROOT_BYTE.take(colours[:, 3])
-            half_turns = (np.column_stack([low[:, 3], high[:, 3], scales[:, 3]]) - np.float32(128)) / 127
+            half_turns = (rotations[:, :3] - np.float32(128)) / 127
             lengths = np.linalg.norm(half_turns, axis=1)
             splats.quaternions[:, 0] = np.cos(np.pi / 2 * lengths)
             splats.quaternions[:, 1:] = half_turns * (np.pi / 2 * np.sinc(lengths / 2))[:, None]
