@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 from scenewright.app.window import MainWindow
 from scenewright.core.options import DEMO_SECONDS
 from scenewright.core.stages.demo import prepare
+from scenewright.core.stages.review import Curation
 from scenewright.core.stages.samples import Sample, ready_mark
 from scenewright.core.stages.sequences import BUCKETS
 from scenewright.widgets.panels.present.panel import PresentPanel
@@ -73,7 +74,7 @@ def first_sight(user):
 
 def annotator(user):
     user.go_to(Sample.FOLD, "Graph")
-    user.session.selection.select_pair(("0002.jpg", "0020.jpg"))
+    user.session.selection.select_pair(Curation(user.document.project).suspects(1)[0].photos)
     user.take("graph")
     user.go_to(Sample.FOLD, "Doppelgangers")
     user.take("doppelgangers")

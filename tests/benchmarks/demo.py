@@ -1,4 +1,7 @@
-"""The demo in the real window, from the start of its process: a first run that compiles every kernel, then a second."""
+"""The demo in the real window, from the start of its process: a first run that compiles every kernel, then a second.
+
+Then the time that each of the tour's other samples takes to make.
+"""
 
 import json
 import sys
@@ -7,7 +10,7 @@ import time
 from tests.benchmarks.harness import scratch, timed
 
 
-def watch(folder, began_s):
+def watch(folder, began_s, seconds):
     """Runs in the child. A 5 ms timer measures how long the window goes without answering."""
     from PySide6.QtCore import QTimer
 
@@ -42,21 +45,30 @@ def watch(folder, began_s):
 
     launch.run_window = watched
     try:
-        main(["demo", folder])
+        main(["demo", folder, "--seconds", seconds])
     finally:
         figures["longest_pause_ms"] = round(1000 * max(gap for gap, _ in gaps))
         figures["longest_pause_training_ms"] = round(1000 * max((gap for gap, training in gaps if training), default=0))
         print(json.dumps(figures))
 
 
-def run():
+def run(seconds=40):
+    from scenewright.core.stages.demo import prepare
+    from scenewright.core.stages.samples import Sample
+
     with scratch() as folder:
         fresh = {"NUMBA_CACHE_DIR": str(folder / "kernels"), "XDG_CONFIG_HOME": str(folder)}
-        return {
-            name: timed(sys.executable, "-m", __name__, folder, time.time(), **fresh).result
+        figures = {
+            name: timed(sys.executable, "-m", __name__, folder, time.time(), seconds, **fresh).result
             for name in ("first", "again")
         }
+        samples_s = {}
+        for sample in (each for each in Sample if each is not Sample.CAMPUS):
+            began_s = time.monotonic()
+            prepare(folder, sample, seconds)
+            samples_s[str(sample)] = round(time.monotonic() - began_s, 1)
+    return figures | {"samples_s": samples_s}
 
 
 if __name__ == "__main__":
-    watch(sys.argv[1], float(sys.argv[2]))
+    watch(sys.argv[1], float(sys.argv[2]), sys.argv[3])

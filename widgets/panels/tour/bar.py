@@ -100,11 +100,10 @@ class TourBar(QToolBar):
     def go_to(self, number: int) -> None:
         self.number, preparer = number, self.preparer
         sample, is_idle = self.step.sample, not self._session.jobs.running
-        if is_idle and not self._is_there():
-            if sample is Sample.CAMPUS and not preparer.is_ready(sample):
-                preparer.build_campus()
-            if sample is Sample.CAMPUS or preparer.is_ready(sample):
-                self._document.open(preparer.project(sample))
+        if is_idle and sample is Sample.CAMPUS and not preparer.is_ready(sample):
+            preparer.build_campus()
+        if is_idle and not self._is_there() and (sample is Sample.CAMPUS or preparer.is_ready(sample)):
+            self._document.open(preparer.project(sample))
         preparer.want(sample)
         if self._is_there():
             self._session.workspace_wanted.emit(self.step.workspace)
@@ -183,6 +182,11 @@ class TourBar(QToolBar):
     def _standing(self) -> tuple[str, str, str, str]:
         """An icon and its tone, what to tell the user, and the text of the button that opens the sample, if it can."""
         step, preparer, jobs = self.step, self.preparer, self._session.jobs
+        if step.sample is Sample.CAMPUS and not preparer.is_ready(step.sample):
+            if not jobs.running:
+                return "arrow-right-circle", "accent", "The campus is not finished.", "Build it"
+            if self._is_there():
+                return "timer-sand", "muted", "Watch the cameras appear, and then the splats sharpen.", ""
         if self._is_there():
             if left := self.tasks_left(step):
                 return "arrow-right-circle", "accent", left[0], ""
