@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scenewright.core.arrays import Array
+from scenewright.core.geometry.epipolar_lines import off_line_px
 
 FOLLOWED_PX = 768
 """The longest side of the pictures in which corners are followed."""
@@ -126,11 +127,4 @@ def _off_static_px(here: Array, there: Array, corners: Corners) -> Array | None:
     if corners.camera_is_fixed:
         moved_px: Array = np.hypot(*(here - there).T)
         return moved_px
-    if len(here) < _MIN_CORNERS:
-        return None
-    fundamental = cv2.findFundamentalMat(here, there, cv2.USAC_FAST, 0.4 * corners.grain_px, 0.99, 200)[0]
-    if fundamental is None:
-        return None
-    lines = here @ fundamental[:, :2].T + fundamental[:, 2]
-    off_px: Array = np.abs((lines[:, :2] * there).sum(axis=1) + lines[:, 2]) / (np.hypot(*lines[:, :2].T) + 1e-30)
-    return off_px
+    return off_line_px(here, there, 0.4 * corners.grain_px) if len(here) >= _MIN_CORNERS else None

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from scenewright.core.arrays import Array
 from scenewright.core.dynamic.stereo import TOLERANCE, Sheet, swept, verdicts
 from scenewright.core.dynamic.streams import Frame
+from scenewright.core.geometry.terrain import cell_keys
 from scenewright.core.masking.shapes import shrunk
 
 _COARSE_PX, _FINE_PIXELS = 200, 14_000
@@ -30,7 +31,7 @@ class Surface:
         """One point to a cell of that many pixels, or of as many more as keep to the limit; and the cells' size."""
         size = spacing_px * self.pixel_size
         while True:
-            keys = np.floor(self.points / size).astype(np.int64) @ (1 << 42, 1 << 21, 1)
+            keys = cell_keys(self.points, size)
             _, cells, counts = np.unique(keys, return_inverse=True, return_counts=True)
             if len(counts) <= limit:
                 break

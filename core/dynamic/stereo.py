@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from scenewright.core.arrays import Array
+from scenewright.core.depth.frames import pixel_transfer
 from scenewright.core.dynamic.sweep import UNSEEN, add_costs, add_path_costs
 from scenewright.core.masking.shapes import grown, resized
 from scenewright.core.scene.camera import View
@@ -91,7 +92,7 @@ def swept(sheet: Sheet, witnesses: list[Sheet], distance: float, anchors: Array 
     for witness in witnesses:
         fixed = np.where(witness.empty, _OUTSIDE_COST, UNSEEN * ~grown(witness.region, 1))
         maps = np.dstack([witness.features, fixed.astype(np.float32), witness.depth])
-        add_costs(costs, pixels, features, _projection(sheet.view, witness.view), depths, maps, TOLERANCE)
+        add_costs(costs, pixels, features, pixel_transfer(sheet.view, witness.view), depths, maps, TOLERANCE)
     index = np.full(sheet.region.shape, -1)
     index[sheet.region] = np.arange(len(pixels))
     if anchors is not None:
@@ -113,14 +114,6 @@ def _depths_to_try(sheet: Sheet, distance: float) -> Array:
     shares = np.geomspace(near, far, int(count))
     depths: Array = (_KNEE * distance * shares / (1 - shares)).astype(np.float32)
     return depths
-
-
-def _projection(view: View, other: View) -> Array:
-    """Between pixel indices, whose centres are whole numbers."""
-    own, theirs = (each.camera.matrix - [[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]] for each in (view, other))
-    projection: Array = theirs @ (other.cam_from_world @ np.linalg.inv(view.cam_from_world))[:3]
-    projection[:, :3] = projection[:, :3] @ np.linalg.inv(own)
-    return projection.astype(np.float32)
 
 
 def _smoothed(costs: Array, pixels: Array, index: Array, features: Array, witnesses: int) -> Array:
