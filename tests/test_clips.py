@@ -2,10 +2,12 @@
 
 import shutil
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 from scenewright.core.dynamic.clips import find_clips
 from scenewright.core.dynamic.offsets import Signal, correlate, place
@@ -25,7 +27,7 @@ from scenewright.core.stages.loading import load_model
 from scenewright.core.stages.movers import corners_of, movers_of
 from scenewright.core.stages.report import report
 from scenewright.core.stages.review import Curation
-from scenewright.core.stages.sync import Source, sync
+from scenewright.core.stages.sync import SURE, Source, sync
 from scenewright.core.synthetic.event import CREW, Event, Operator
 from scenewright.core.synthetic.event_files import write_posed, write_video
 
@@ -201,3 +203,13 @@ def test_lags_are_found_between_samples_through_a_chain_of_overlaps(seed):
     signals = [Signal(np.sin(2 * np.pi * rates * each + phases).sum(axis=1)[None], 30, 0) for each in times_s]
     found = place({(a, b): correlate(signals[a], signals[b]) for a, b in ((0, 1), (0, 2), (1, 2))}, {0: starts_s[0]})
     assert [found[1].offset_s, found[2].offset_s] == pytest.approx(starts_s[1:], abs=0.2 / 30)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cameras_that_agree_among_themselves_are_not_sure_of_the_others(seed):
+    rng = np.random.default_rng(seed)
+    subjects = gaussian_filter1d(rng.normal(size=(2, 1, 6, 100)), 1)
+    signals = [Signal(subjects[clip // 3][..., 4 * clip :][..., :70], 30, 0) for clip in range(5)]
+    found = place({(a, b): correlate(signals[a], signals[b]) for a, b in combinations(range(5), 2)}, {0: 0.0})
+    assert [30 * found[clip].offset_s for clip in (1, 2)] == pytest.approx([4, 8], abs=0.2)
+    assert [found[clip].confidence >= SURE for clip in range(1, 5)] == [True, True, False, False]

@@ -149,7 +149,7 @@ def sync_report(project: Project) -> SyncSummary:
     for clip, report in zip(clips, reports, strict=True) if receipt and len(clips) > 1 else ():
         if report.is_doubtful and report.source is Source.MOTION and not _is_posed(project):
             problems.append(
-                f"{clip.name}: its offset is rough, if it shares any time with the others; calibrating refines it."
+                f"{clip.name}: its offset is a guess, as motion alone does not settle it. Calibrate, or set it."
             )
         elif report.is_doubtful:
             problems.append(
