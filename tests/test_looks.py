@@ -19,7 +19,7 @@ from scenewright.core.stages.loading import load_scene
 from scenewright.core.stages.planners import looks as planner
 from scenewright.core.stages.sequences import APPEARANCE, Labels
 from scenewright.core.stages.splat_output import write_scene
-from scenewright.core.stages.train import estimate, train
+from scenewright.core.stages.train import train
 from scenewright.core.stages.training_plan import plan_training
 from scenewright.core.synthetic.campus import Campus
 from scenewright.core.synthetic.paths import aerial_path, ground_path, high_path
@@ -140,7 +140,11 @@ def test_labels_make_training_stale_and_name_the_looks(seasonal, tmp_path, monke
     assert [looks[view.name] for view in ARC] == [1, 0] * 10
     monkeypatch.setattr(planner, "MAX_LOOKS", 1)
     with pytest.raises(InputError, match="has 2 looks"):
-        estimate(project.path)
+        parts_of(project.path)
+
+
+def parts_of(project):
+    return [part.name for part in plan_training(Project.open(project), TrainingOptions(), SILENT).parts]
 
 
 def test_a_look_of_one_photo_only_tints(shots, tmp_path):
@@ -166,14 +170,24 @@ def test_uneven_exposure_is_found_and_left_out_of_the_scene(campus, tmp_path):
     assert summary.psnr > without.psnr + 1
 
 
+def test_a_drift_in_exposure_stays_in_the_scene_unless_asked(campus, tmp_path):
+    random, is_test = np.random.default_rng(0), np.array(["test" in view.name for view in ARC])
+    gains = 0.6 * np.exp(np.linspace(-0.4, 0.4, len(ARC)) + random.normal(0, 0.12, len(ARC)) * ~is_test)
+    shots = zip(undated(campus, ARC), gains, strict=True)
+    project = imported(tmp_path, [(view, (rgb * gain).astype(np.uint8), *rest) for (view, rgb, *rest), gain in shots])
+    evened, summary = train(project, replace(QUICK, exposure=Use.ON)), train(project, QUICK)
+    assert "exposure" in summary.parts
+    assert summary.psnr > evened.psnr + 0.5
+
+
 def test_even_photos_switch_nothing_on(campus, tmp_path):
     project = imported(tmp_path, undated(campus, ground_path(CAMERA, 36) + aerial_path(CAMERA, 28)))
-    assert {"looks", "exposure", "altitudes"}.isdisjoint(estimate(project).parts)
+    assert {"looks", "exposure", "altitudes"}.isdisjoint(parts_of(project))
 
 
 def test_fox_switches_nothing_on(shared, tmp_path):
     import_inputs(tmp_path / "fox", [shared / "data/fox"])
-    assert {"looks", "exposure", "altitudes"}.isdisjoint(estimate(tmp_path / "fox").parts)
+    assert {"looks", "exposure", "altitudes"}.isdisjoint(parts_of(tmp_path / "fox"))
 
 
 @pytest.fixture(scope="module")

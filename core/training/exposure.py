@@ -1,9 +1,10 @@
-"""Each photo's exposure and white balance. The scene keeps the mean photo's, which any other view then gets."""
+"""Each photo's exposure and white balance. The scene keeps their mean, which any other view then gets."""
 
 from collections.abc import Set
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from scenewright.core.arrays import Array
@@ -13,19 +14,30 @@ from scenewright.core.training.steering import Drawing
 
 _FIRST_RATE, _LAST_RATE = 0.02, 0.003
 _SKY_KNOTS = 4
+_DRIFT_SPRING = 30.0
 
 
 class Exposure(LossPart):
     name = "exposure"
 
     def __init__(
-        self, names: list[str], log_gains: Array, groups: Array | None, device: str, own_skies: Set[str] = frozenset()
+        self,
+        names: list[str],
+        log_gains: Array,
+        groups: Array | None,
+        device: str,
+        own_skies: Set[str] = frozenset(),
+        surroundings: csr_array | None = None,
     ) -> None:
         """Each of `groups` has its mean held at no change. Without them the gains are known, and stay as they are.
 
         The photos in `own_skies` share their weather with no other, and may also shade the sky from top to bottom.
+        With `surroundings`, which averages over the photos around each, a slow drift is left to the splats: a new view
+        then matches the photos near it.
         """
         self._rows, self._groups, self._device = {name: row for row, name in enumerate(names)}, groups, device
+        self._surroundings = surroundings
+        log_gains = log_gains if surroundings is None else log_gains - surroundings @ log_gains
         self._values = np.hstack([log_gains, np.zeros((len(names), 3 * _SKY_KNOTS))])
         self._moments, self._own_skies = new_moments(*self._values.shape), own_skies
         self._leaf: Tensor | None = None
@@ -47,6 +59,8 @@ class Exposure(LossPart):
         if self._groups is not None and self._leaf is not None and self._leaf.grad is not None:
             row, rate = self._rows[shot.view.name], _FIRST_RATE ** (1 - shot.progress) * _LAST_RATE**shot.progress
             self._values[row] += rate * adam_direction(self._moments[row], self._leaf.grad.cpu().numpy())
+            if self._surroundings is not None:
+                self._values[row, :3] -= _DRIFT_SPRING * rate * (self._surroundings[[row]] @ self._values[:, :3])[0]
             fellows = self._groups == self._groups[row]
             self._values[fellows] -= self._values[fellows].mean(axis=0)
         self._leaf = None

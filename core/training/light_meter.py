@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.linalg import lsqr
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.linalg import lsqr, matrix_power
 from scipy.spatial import KDTree
 
 from scenewright.core.arrays import Array
@@ -15,7 +15,7 @@ _THUMBNAIL_PX = 64
 _POINTS_PER_PHOTO, _MIN_SHARED = 200, 15
 _NEAR_RANKS, _FAR_RANKS = (2, 3), (5, 9, 17, 33)  # the far ones keep small errors from adding up along a path
 _MIN_COSINE = 0.7
-_DAMPING = 0.3
+_DAMPING, _SPREAD_STEPS = 0.3, 5
 _DEVIATION_PER_MEDIAN = 1.4826 / 2**0.5  # of one photo, from the differences between two
 _BLACK = 8.0  # levels, added before the logarithm
 
@@ -43,6 +43,13 @@ class LightMeter:
         at = np.repeat(np.arange(len(pairs)), 2), np.ravel(pairs)
         matrix = coo_array((np.tile([1.0, -1.0], len(pairs)), at), shape=(len(pairs), len(groups))).tocsr()
         return np.column_stack([lsqr(matrix, channel, damp=_DAMPING)[0] for channel in np.transpose(ratios)])
+
+    def surroundings(self, groups: Array) -> csr_array:
+        """(photos, photos): it averages over the photos around each. One that compares with none has none."""
+        pairs = np.reshape(self._compared(groups, _NEAR_RANKS)[0], (-1, 2)).astype(int)
+        links = np.vstack([pairs, pairs[:, ::-1], pairs[:, [0, 0]], pairs[:, [1, 1]]]).T
+        weights = 1 / np.bincount(links[0])[links[0]]
+        return matrix_power(csr_array((weights, tuple(links)), shape=(len(groups),) * 2), _SPREAD_STEPS)
 
     def unevenness(self, groups: Array) -> float:
         """The usual log gain between neighbouring photos. A slow drift, which splats can show, counts less."""

@@ -119,17 +119,18 @@ def _add_looks(job: TrainingJob, names: list[str], look_of: Array) -> None:
 
 
 def _add_exposure(job: TrainingJob, photos: _Photos, look_of: Array) -> None:
-    spread = photos.meter.unevenness(look_of)
-    if job.options.exposure is Use.AUTO and spread < _UNEVEN:
+    is_asked = job.options.exposure is Use.ON
+    if not is_asked and photos.meter.unevenness(look_of) < _UNEVEN:
         return
     from scenewright.core.training.exposure import Exposure
 
     log_gains = _log_gains_over(job.scene, job) if job.scene else photos.meter.log_gains(look_of)
+    surroundings = None if is_asked or job.scene else photos.meter.surroundings(look_of)
     has_sky = any(part.name == "sky" for part in job.parts)
     alone = {name for name, stamp in photos.stamps.items() if has_sky and not stamp.run}
     names, groups = [view.name for view in job.data.views], None if job.scene else look_of
-    job.parts.append(Exposure(names, log_gains, groups, job.backend.device, alone))
-    job.reporter.notice(f"Exposure: neighbouring photos differ by about {spread:.0%}, so each is allowed its own.")
+    job.parts.append(Exposure(names, log_gains, groups, job.backend.device, alone, surroundings))
+    job.reporter.notice(f"Exposure: the photos differ by about {log_gains.std():.0%}, so each is allowed its own.")
 
 
 def _log_gains_over(scene: SplatScene, job: TrainingJob) -> Array:
