@@ -1,6 +1,7 @@
 """Training in chunks, here and on Ray."""
 
 import os
+import shutil
 import signal
 import threading
 from dataclasses import replace
@@ -16,8 +17,10 @@ from scenewright.core.options import TrainingOptions, Use
 from scenewright.core.progress import SILENT, Notice, Progress, Reporter
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.stages.cluster import cluster, workers
+from scenewright.core.stages.loading import load_model
 from scenewright.core.training.chunking import group_cameras
 from scenewright.core.training.photo_store import PhotoStore
+from tests.drives import SMALL, bare_project, pose_errors
 
 PLAIN = dict.fromkeys(("sky", "ground", "depth", "looks", "exposure", "altitudes"), Use.OFF)
 OPTIONS = TrainingOptions(steps=400, holdout_every=6, max_splats=9000, chunks=3, degree=1, **PLAIN)
@@ -86,6 +89,27 @@ def test_more_splats_than_fit_in_memory_call_for_chunks(project):
     estimate = api.estimate(project, replace(OPTIONS, chunks=None, max_splats=1_000_000, memory_gb=1))
     assert estimate.chunks > 1
     assert estimate.splats > 900_000
+
+
+def test_an_estimate_reads_no_photo(small_campus, tmp_path):
+    api.import_inputs(tmp_path / "project", [copy := shutil.copytree(small_campus, tmp_path / "data")])
+    shutil.rmtree(copy / "images")
+    assert api.estimate(tmp_path / "project", OPTIONS).chunks == 3
+
+
+def test_a_drives_chunks_share_its_lidar_its_sky_and_one_set_of_mountings(tmp_path):
+    (crooked := replace(SMALL, error_deg=0.5, error_m=0.05)).write(tmp_path / "log")
+    project, tasks = bare_project(tmp_path / "project", tmp_path / "log"), []
+
+    def listen(event):
+        if isinstance(event, Progress) and event.fraction == 0 and event.task not in tasks[-1:]:
+            tasks.append(event.task)
+
+    options = TrainingOptions(steps=700, max_splats=10_000, degree=0, chunks=2)
+    assert {"LiDAR depth", "sky"} < set(api.train(project.path, options, reporter=Reporter(listen)).parts)
+    assert [sum(task.startswith(word) for task in tasks) for word in ("Reading LiDAR", "Finding the sky")] == [1, 1]
+    before, after = load_model(project, 0).views, api.load_scene(project.path).views
+    assert pose_errors(after, crooked)[0] < 0.75 * pose_errors(before, crooked)[0]
 
 
 def kill_the_worker_of_a_chunk(project, killed, stop):

@@ -9,7 +9,7 @@ import pytest
 from scenewright.core.dynamic.features import sparse_matches
 from scenewright.core.dynamic.generations import Methods, sketched
 from scenewright.core.dynamic.streams import Stream
-from scenewright.core.errors import InputError
+from scenewright.core.errors import Cancelled, InputError
 from scenewright.core.options import Device, TrainingOptions
 from scenewright.core.progress import SILENT, Progress, Reporter
 from scenewright.core.project.scene_files import read_checkpoint, write_checkpoint
@@ -118,6 +118,26 @@ def test_a_project_keeps_its_tracks_and_never_reads_the_held_out_camera(tmp_path
     )
     with pytest.raises(InputError, match="cannot load the tracker"):
         train(project, replace(options, tracker_model=str(tmp_path)))
+
+
+def test_spans_of_a_clip_join_into_one_scene_and_are_not_redone(tmp_path):
+    crew = [replace(operator, frames=10, restlessness=0) for operator in SMALL]
+    write_posed(tmp_path / "event", event := Event(5), crew[:-1])
+    shutil.rmtree(tmp_path / "event" / "masks")
+    import_inputs(project := tmp_path / "project", [tmp_path / "event"])
+    options, tasks = TrainingOptions(steps=120, dynamic=True, chunks=2, device=Device.CPU), []
+
+    def listen(event):
+        tasks.append(event.task if isinstance(event, Progress) else "")
+
+    with pytest.raises(Cancelled):
+        train(project, options, reporter=Reporter(listen, lambda: "Training: span 2 of 2" in tasks))
+    tasks.clear()
+    assert "2 spans" in train(project, options, reporter=Reporter(listen)).parts
+    assert not any("span 1 of 2" in task for task in tasks)
+    scene, dance = load_scene(project), Dance(event, crew)
+    frozen = replace(scene, splats=carried(scene.splats, scene.motion, 0.0), motion=None)
+    assert dance.scores(scene, every=3)["moving"] > max(22, dance.scores(frozen, every=3)["moving"] + 2)
 
 
 def test_one_camera_trains_with_relief_from_a_depth_model(tmp_path):

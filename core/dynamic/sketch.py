@@ -1,6 +1,8 @@
 """A first 4D scene, made from tracks and matches alone, and what training needs to know about it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -38,10 +40,40 @@ class Sketch:
     tracks: Tracks
     guides: Guides
 
+    @property
+    def static_count(self) -> int:
+        return len(self.splats) - len(self.motion.moving)
+
+    @cached_property
+    def generations(self) -> Array:
+        """Each node's. The nodes of one share their frames and their presence."""
+        marks = np.column_stack([self.motion.first_frames, self.motion.presence])
+        return np.append(0, np.cumsum((marks[1:] != marks[:-1]).any(axis=1)))
+
+    def part(self, generations: Array, static: Splats | None = None) -> tuple["Sketch", Array]:
+        """With only those generations, and perhaps other static splats; and which nodes it has kept."""
+        motion, tracks, guides, is_kept = self.motion, self.tracks, self.guides, np.isin(self.generations, generations)
+        nodes, numbers, rows = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1, is_kept[motion.bindings[:, 0]]
+        still = static.table if static else self.splats.table[: self.static_count]
+        splats = Splats(np.concatenate([still, self.splats.table[motion.moving[rows]]]))
+
+        def of_nodes(record: Any, *fields: str) -> Any:
+            return replace(record, **{name: getattr(record, name)[nodes] for name in fields})
+
+        motion = replace(
+            of_nodes(motion, "first_frames", "anchors", "positions", "rotations", "presence"),
+            edges=numbers[motion.edges[is_kept[motion.edges[:, 0]]]].astype(np.int32),
+            moving=np.arange(len(still), len(splats), dtype=np.int32),
+            bindings=numbers[motion.bindings[rows]].astype(np.int32),
+            weights=motion.weights[rows],
+        )
+        guides = replace(guides, keys=guides.keys[generations], hints=guides.hints[generations])
+        tracks = of_nodes(tracks, "first_frames", "pixels", "states", "points")
+        return Sketch(splats, motion, tracks, of_nodes(guides, "targets", "slack", "spacings")), nodes
+
     def thinned(self, limit: int) -> "Sketch":
         """With at most that many splats, grown to cover as much as they all did. Static ones are in every frame."""
-        moving = len(self.motion.moving)
-        static = len(self.splats) - moving
+        static, moving = self.static_count, len(self.motion.moving)
         if static + moving <= limit:
             return self
         kept_static = min(static, max(limit // 3, limit - moving))

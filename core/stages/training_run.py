@@ -28,7 +28,11 @@ def run_training(project: Project, options: TrainingOptions, redo: bool, reporte
         shutil.rmtree(folder, ignore_errors=True)
     job, groups = plan_chunks(project, options, reporter)
     backend, gsplat = job.backend.name, job.uses_gsplat
-    if groups.any():
+    if groups.any() and options.dynamic:
+        from scenewright.core.stages.span_training import trained_in_spans  # loads torch
+
+        scene, steps, parts = trained_in_spans(job, int(groups.max()) + 1, folder)
+    elif groups.any():
         scene, steps, parts = trained_in_chunks(job, groups, folder)
     else:
         job = planned(with_photos(job))

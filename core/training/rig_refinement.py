@@ -29,12 +29,15 @@ class RigRefinement(Part):
 
     name = "rig refinement"
 
-    def __init__(self, layout: RigLayout, views: list[View], settled: bool = False) -> None:
+    def __init__(
+        self, layout: RigLayout, views: list[View], settled: bool = False, free: tuple[bool, bool] = (True, True)
+    ) -> None:
         """`views` are those that train. Others get the mountings, and their neighbours' corrections in time.
 
-        Frames that LiDAR has `settled` move little, or they would take up the mountings' errors.
+        Frames that LiDAR has `settled` move little, or they would take up the mountings' errors. `free` says
+        whether the mountings may move at all, and whether the frames may.
         """
-        self._rates = _SETTLED_RATES if settled else _RATES
+        self._rates = np.multiply(_SETTLED_RATES if settled else _RATES, free)
         self._layout, self._views = layout, [view for view in views if view.name in layout.slots]
         self._trained = np.unique([layout.slots[view.name][1] for view in self._views])
         sensors, frames = len(layout.sensors), len(layout.times_s)

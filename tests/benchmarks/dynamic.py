@@ -1,5 +1,6 @@
 """Moving scenes, scored on a held-out camera. `synthetic` and `ablations` also run on a GPU box."""
 
+import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from scenewright.core.geometry.poses import interpolate
 from scenewright.core.options import Device
 from scenewright.core.progress import SILENT
 from scenewright.core.rendering.renderer import Renderer
+from scenewright.core.scene.camera import Camera
 from scenewright.core.stages.loading import load_scene
 from scenewright.core.synthetic.event import CREW, Event
 from scenewright.core.synthetic.event_files import write_posed, write_video
@@ -126,17 +128,20 @@ def contact_sheet(scene, path):
     return path
 
 
-def long_clip(frames=(60, 600), seconds=60):
-    """Peak memory and the cost of a step, for a clip and for one ten times as long."""
-    results = {}
-    for count in frames:
+def long_clip(frames=(60, 600), seconds=(10, 40), width=256):
+    """Peak memory and the cost of a step, for a clip and for one ten times as long. Neither has its splats thinned."""
+    results, camera = {}, Camera.from_fov(width, width * 9 // 16, 42)
+    for count, budget_s in zip(frames, seconds, strict=True):
         with scratch() as folder:
-            write_posed(folder / "event", Event(), crew_of(count)[:-1])
+            write_posed(folder / "event", Event(), [replace(each, camera=camera) for each in crew_of(count)[:-1]])
+            shutil.rmtree(folder / "event" / "masks")
             scenewright("import", folder / "project", folder / "event")
-            run = scenewright("train", folder / "project", "--dynamic", "--seconds", seconds)
+            run = scenewright(
+                "train", folder / "project", "--dynamic", "--seconds", budget_s, "--max-splats", 2_000_000
+            )
         results[f"{count}_frames"] = {
             "peak_gb": run.peak_gb,
-            "step_ms": round(1000 * seconds / run.result["steps"], 1),
+            "step_ms": round(1000 * budget_s / run.result["steps"], 1),
             "splats": run.result["splats"],
             "seconds": run.seconds,
         }

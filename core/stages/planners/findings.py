@@ -41,6 +41,6 @@ class Findings:
         model, views = self._job.model, self._job.data.views
         stride = 1 + len(views) // _FULLY_SEEDED_PHOTOS
         seeds = [rows[::stride].copy() for view in views if (rows := self.get("seeds", view.name)) is not None]
-        table = np.concatenate([np.column_stack([model.points, model.colours]), *seeds])
+        table = np.concatenate([np.column_stack([model.points, model.colours]), *seeds], dtype=np.float32)
         self._job.model = replace(model, points=table[:, :3], colours=table[:, 3:].astype(np.uint8))
         return len(table) > len(model.points)

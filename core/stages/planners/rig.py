@@ -17,13 +17,14 @@ from scenewright.core.training.rig_refinement import RigRefinement
 def plan(job: TrainingJob) -> None:
     use = job.options.refine_rig
     driven = drives_slot(job.project).receipt()
-    if not (driven if job.scene else use is Use.ON or (use is Use.AUTO and driven)):
+    refines = (use is Use.ON or (use is Use.AUTO and driven)) and (job.findings or not job.scene)
+    if not (refines or (job.scene and driven)):
         return
     from scenewright.core.stages.drive_frames import rig_layouts
 
     training = {view.name for view in job.data.views}
     layouts = [each for each in rig_layouts(job.project, job.model.views) if not training.isdisjoint(each.slots)]
-    if not layouts and use is Use.ON:
+    if not layouts and use is Use.ON and not job.scene:
         raise InputError(f"{job.project.path}: has no rig to refine; import a drive, or see `scenewright rig`")
     settled = any(part.name == DEPTH_PART for part in job.parts)
     for number, layout in enumerate(layouts):
@@ -33,12 +34,21 @@ def plan(job: TrainingJob) -> None:
             motions = list(map(motion_of, layout.against_lidar(twists)))
             remountings = {name: motions[sensor] for name, (sensor, _) in layout.slots.items()}
             _keep_lidar_on_rig(job, remountings.get)
-        else:
-            job.parts.append(part := RigRefinement(layout, job.data.views, settled))
+        if refines:
+            job.parts.append(part := RigRefinement(layout, job.data.views, settled, _free(job, len(layouts))))
+            if job.scene:
+                part.begin(job.scene.splats)
             part.name += f" {number + 1}" * bool(number)
             _keep_lidar_on_rig(job, part.remounting)
             counts = f"{len(layout.sensors)} cameras' mountings and {len(layout.times_s):,} frames' poses"
             job.reporter.notice(f"Rig: refining {counts}; the Alignment workspace shows the corrections.")
+
+
+def _free(job: TrainingJob, rigs: int) -> tuple[bool, bool]:
+    """A coarse pass is too blurred to tell the mountings. It leaves them to the first chunk, if that sees every rig."""
+    if not job.findings:
+        return True, True
+    return (True, False) if job.scene else (rigs > 1, True)
 
 
 def _keep_lidar_on_rig(job: TrainingJob, remounting: Callable[[str], Array | None]) -> None:
