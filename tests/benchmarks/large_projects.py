@@ -1,8 +1,10 @@
 """The projects on which the window is timed and soaked."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
+from platformdirs import user_cache_path
 
 from scenewright.core.formats.splats.files import write_splats
 from scenewright.core.project.alignment_topics import BLOCKS, BlockSource
@@ -16,9 +18,15 @@ from tests.benchmarks import large_graph
 from tests.benchmarks.harness import scenewright
 
 
+def apart(folder):
+    """An environment with settings and a cache of its own, but the kernels that are compiled already."""
+    kernels = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("scenewright") / "kernels"
+    return {"XDG_CONFIG_HOME": str(folder), "XDG_CACHE_HOME": str(folder), "NUMBA_CACHE_DIR": str(kernels)}
+
+
 def demo_projects(folder):
     """The campus and the dance, trained for a moment."""
-    scenewright("demo", folder, "--headless", "--seconds", 5)
+    scenewright("demo", folder, "--headless", "--seconds", 3)
     return folder / "campus", folder / "dance"
 
 

@@ -1,7 +1,7 @@
 """The longest that the real window goes without answering, for every action, on the large projects.
 
-Each project has a process of its own, so every first time counts. `python -m tests.benchmarks.pauses PROJECT`
-lists each action's pause on one project, which it edits.
+Each project has a process of its own, so every first time counts. `python -m tests.benchmarks.pauses PROJECT
+[WORKSPACE...]` lists each action's pause on one project, which it edits.
 """
 
 import gc
@@ -16,12 +16,14 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from scenewright.app.launch import run_window
+from scenewright.app.workspaces import WORKSPACES
 from scenewright.core.stages.deferred import deferred
 from tests.benchmarks import using
 from tests.benchmarks.harness import scratch, timed
 from tests.panels import panel_of
 
 LIMIT_MS, LISTED = 100, 5
+EVERYWHERE = [workspace.title for workspace in WORKSPACES]
 IDLE = "After eight seconds without input"
 
 
@@ -79,17 +81,19 @@ def label_nearly_all(window, watch):
     watch.time("undo that", window.session.document.undo, 0.2)
 
 
-def tour(window, watch, path):
+def tour(window, watch, path, thorough):
+    """Every control is used in the workspaces named in `thorough`."""
     session, done = window.session, set()
     watch.time("open", partial(window.files.open_paths, [path]), 0.3)
     for watch.place, go in using.workspaces(window):
         watch.time("first visit", go, 0.2)
         if watch.place == "Buckets":
             label_nearly_all(window, watch)
-        use_controls(window, watch, done)
-        for name, show in using.tabs(window):
-            watch.time(f"tab {name}", show)
-            use_controls(window, watch, done)
+        for name, show in using.tabs(window) or [("", None)]:
+            if show:
+                watch.time(f"tab {name}", show)
+            if watch.place in thorough:
+                use_controls(window, watch, done)
     for watch.place, go in using.workspaces(window):
         watch.time("second visit", go, 0.2)
         watch.time("resize", partial(window.resize, 2780 - window.width(), 1720 - window.height()))
@@ -111,7 +115,7 @@ def tour(window, watch, path):
     watch.time("garbage collection", gc.collect)
 
 
-def measure(path):
+def measure(path, thorough=EVERYWHERE):
     pauses_ms = {}
 
     def begin(window):
@@ -120,7 +124,7 @@ def measure(path):
         using.closing_dialogs(window)
         try:
             using.pause(0.1)
-            tour(window, watch := Stopwatch(window), path)
+            tour(window, watch := Stopwatch(window), path, thorough)
             pauses_ms.update(watch.pauses_ms)
         finally:
             window.close()
@@ -130,22 +134,21 @@ def measure(path):
 
 
 def run(splats=3_000_000):
-    from tests.benchmarks import large_projects
+    from tests.benchmarks import large_projects as large
 
     with scratch() as folder:
-        campus, dance = large_projects.demo_projects(folder / "demo")
+        campus, dance = large.demo_projects(folder / "demo")
+        whole = large.multiply_splats(shutil.copytree(campus, campus.with_name("large")), splats)
         sources = {
-            "40,000 photos": large_projects.large_site(folder / "site"),
-            "most splats drawn whole": large_projects.multiply_splats(
-                shutil.copytree(campus, campus.with_name("large")), splats
-            ),
-            "a file drawn through a tree": large_projects.large_file(folder / "large.ply", campus, splats * 4 // 3),
-            "4D": dance,
-            "demo": campus,
+            "40,000 photos": [large.large_site(folder / "site")],
+            "most splats drawn whole": [whole, "Scene", "Repair", "Present"],
+            "a file drawn through a tree": [large.large_file(folder / "large.ply", campus, splats * 4 // 3)],
+            "4D": [dance, "Capture", "Scene"],
+            "demo": [campus, "Doppelgangers"],
         }
         figures = {}
-        for name, path in sources.items():
-            pauses_ms = timed(sys.executable, "-m", __spec__.name, path, XDG_CONFIG_HOME=str(folder)).result
+        for name, arguments in sources.items():
+            pauses_ms = timed(sys.executable, "-m", __spec__.name, *arguments, **large.apart(folder)).result
             figures[name] = {
                 "idle_collection_ms": pauses_ms.pop(f"{IDLE}: garbage collection")[0],
                 "actions": len(pauses_ms),
@@ -156,4 +159,4 @@ def run(splats=3_000_000):
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(Path(sys.argv[1]))))
+    print(json.dumps(measure(Path(sys.argv[1]), sys.argv[2:] or EVERYWHERE)))

@@ -153,7 +153,7 @@ def run(minutes=60):
         campus, dance = large_projects.demo_projects(folder / "demo")
         paths = campus, dance, large_projects.large_file(folder / "a.ply", campus, 300_000)
         paths += (large_projects.large_site(folder / "site"),)
-        return timed(sys.executable, "-m", __spec__.name, minutes, 0.2, *paths, XDG_CONFIG_HOME=str(folder)).result
+        return timed(sys.executable, "-m", __spec__.name, minutes, 0.2, *paths, **large_projects.apart(folder)).result
 
 
 if __name__ == "__main__":

@@ -75,5 +75,6 @@ def _draw_lines(pixels: Array, view: View, marks: Marks, stride: int) -> None:
     places = (ends[..., :2] / ends[..., 2:] - 0.5).clip(-1e6, 1e6) * (1 << _FRACTION_BITS)
     colour = QColor(marks.colour)
     bgra = colour.blue(), colour.green(), colour.red(), 255
-    for batch in np.array_split(places.astype(np.int32), 1 + len(places) // _LINES_PER_CALL):
+    for first in range(0, len(places), _LINES_PER_CALL):
+        batch = list(places[first : first + _LINES_PER_CALL].astype(np.int32))
         cv2.polylines(pixels, batch, False, bgra, marks.width_px, cv2.LINE_AA, _FRACTION_BITS)
