@@ -72,7 +72,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
             program.command(name, cls=PlainCommand, short_help=summary)(command)
         sys.exit(program(arguments, prog_name="scenewright", standalone_mode=False))
     except typer.TyperException as error:
-        _fail(error.format_message(), _BAD_INPUT)
+        _fail(error.format_message().replace("Value error, ", ""), _BAD_INPUT)
     except (InputError, OSError) as error:
         _fail(describe(error), _BAD_INPUT)
     except ImportError as error:

@@ -53,6 +53,6 @@ binaries = [
 
 # In a frozen app numba tells stale kernels by the executable alone, so that must change whenever the code does.
 digest = hashlib.sha256(distribution("scenewright").read_text("RECORD").encode()).hexdigest()
-options = [(f"X code={digest}", None, "OPTION")]
+options = [(option, None, "OPTION") for option in (f"X code={digest}", "X utf8")]
 program = EXE(PYZ(analysis.pure), analysis.scripts, options, exclude_binaries=True, name="scenewright")
 COLLECT(program, binaries, analysis.datas, name="Scenewright")

@@ -87,12 +87,13 @@ def test_stopping_the_doctor_ends_its_probe(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="these are Linux's")
-def test_a_missing_library_and_an_unwritable_cache_come_with_their_fixes(monkeypatch, tmp_path):
+def test_a_missing_library_and_an_unwritable_cache_come_with_their_fixes(monkeypatch):
     assert set(probes.DEBIAN_PACKAGES.values()) < set(
         (ROOT / "packaging/system-libraries.sh").read_text("utf-8").replace('"', " ").split()
     )
     monkeypatch.setattr(probes, "DEBIAN_PACKAGES", {"libc.so.6": "libc6", "libabsent.so.1": "libabsent1"})
     assert probes.system_libraries()[2].endswith("apt-get install libabsent1`")
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(ROOT / "README.md"))
     health, found, fix = probes.cache()
     assert (health, "README.md" in found, "XDG_CACHE_HOME" in fix) == (Health.BROKEN, True, True)

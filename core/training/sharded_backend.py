@@ -5,6 +5,7 @@ memory; for speed, train chunks side by side.
 """
 
 import os
+import platform
 import subprocess
 import sys
 import tempfile
@@ -35,7 +36,7 @@ class ShardedBackend:
     name, speed = GsplatBackend.name, GsplatBackend.speed
 
     def __init__(self, devices: Sequence[str], follower: Sequence[str] = FOLLOWER) -> None:
-        if sys.platform != "linux":
+        if platform.system() != "Linux":
             raise InputError("--gpus needs NCCL, which is only on Linux; train chunks with --cluster local")
         meeting = tempfile.TemporaryDirectory()
         processes, self._followers = [], []

@@ -3,6 +3,7 @@
 import json
 import math
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from scenewright.core.progress import SILENT, Reporter
 from scenewright.core.stages.doctor.findings import Checkup, Finding, Health
 
 _POLL_S = 0.1
+_LAST_LINES = 5
 
 
 class Probe(NamedTuple):
@@ -76,7 +78,7 @@ def _examined(probe: Probe, fraction: float, reporter: Reporter) -> Finding:
         with suppress(FileNotFoundError, ValueError):
             health, *words = json.loads(answer.read_bytes())
             return Finding(probe.name, Health(health), *words)
-        last_words = [line for line in log.read_text("utf-8", "replace").splitlines() if line.strip()][-3:]
+        last_words = re.findall(r"(?m)^(?!Traceback)\S.*", log.read_text("utf-8", "replace"))[-_LAST_LINES:]
     cause = f"did not end in {probe.patience_s:g} s" if hung else f"crashed with exit code {process.returncode}"
     return Finding(probe.name, Health.BROKEN, "\n".join([f"The check {cause}", *last_words]), probe.fix_if_it_dies)
 

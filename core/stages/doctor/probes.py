@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -69,7 +70,7 @@ def _loads(library: str) -> bool:
 
 
 def cache() -> Answer:
-    folder = user_cache_path("scenewright")
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("scenewright"))
     fix = "Make it writable and leave room there" + ", or set XDG_CACHE_HOME to another" * (sys.platform == "linux")
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -84,7 +85,7 @@ def cache() -> Answer:
 
 def gpu() -> Answer:
     if not has_nvidia_driver():
-        return Health.LIMITED, "No NVIDIA driver; the CPU does all the work", "If there is an NVIDIA GPU, install one."
+        return Health.LIMITED, "No NVIDIA driver; the CPU does all the work", "For an NVIDIA GPU, install its driver."
     if problem := cuda_problem():
         fix = "Install a CUDA build of torch that supports this GPU, and a driver that `nvidia-smi` shows as no older."
         return Health.LIMITED, f"{problem}; the CPU does all the work", _IN_THE_APP if hasattr(sys, "frozen") else fix
