@@ -4,6 +4,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -17,17 +18,18 @@ from scenewright.core.project.privacy import Privacy
 from scenewright.core.project.project import Project
 from scenewright.core.project.rounds import VERDICTS, Rounds, Stroke, Verdict
 from scenewright.core.rendering.picture import Picture
-from scenewright.core.repair import retraining
 from scenewright.core.repair.difix import Difix
-from scenewright.core.repair.drawing import Drawer
+from scenewright.core.repair.drawing import Drawer, opaque
 from scenewright.core.repair.effort import Effort
-from scenewright.core.repair.evidence import CHANNELS, GAIN, Pair
+from scenewright.core.repair.evidence import CHANNELS, GAIN, USUAL_MIX, Pair
 from scenewright.core.repair.generating import accepted_views
 from scenewright.core.repair.options import RepairOptions
 from scenewright.core.repair.repairer import Repair, Request, repaired
+from scenewright.core.repair.warping import Warper
 from scenewright.core.repair.witnesses import Witnesses, sampled
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.camera_path import Key
+from scenewright.core.scene.splats import Splats
 from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_scene
 from scenewright.core.stages.repair import list_rounds, repair, use_round
@@ -37,6 +39,7 @@ from scenewright.core.synthetic.campus import UP, Campus
 from scenewright.core.synthetic.event import CREW, Event
 from scenewright.core.synthetic.event_files import write_posed
 from scenewright.core.synthetic.paths import ground_path
+from scenewright.core.training.training_set import TrainingSet
 from tests.repairable import repairable, trained_for_repair  # noqa: F401
 from tests.sliding import Sliding
 
@@ -92,22 +95,50 @@ def test_support_and_warps_agree_with_the_true_scene():
     assert np.abs(sampled(photo, sighting.places) - wanted)[seen].mean() < 0.4 * np.abs(photo - wanted)[seen].mean()
 
 
-def test_the_denoiser_learns_which_proposal_is_right_and_where_it_is_unsure():
+def test_photos_bring_a_blurred_render_its_detail_though_its_depth_is_wrong():
+    campus, views = Campus(), ground_path(Camera.from_fov(192, 120, 50), 56)[:4]
+    photos = [np.dstack([campus.render(view)[0], np.full((120, 192), 255, np.uint8)]) for view in views]
+    target = replace(views[1], cam_from_world=look_at(views[1].centre + 2 * UP, 8 * UP, UP))
+
+    class Blurred:
+        def __call__(self, view):
+            rgb, depth = campus.render(view)
+            planes = cv2.GaussianBlur(rgb, (0, 0), 0.9).transpose(2, 0, 1) / 255
+            return Picture(np.float32([*planes, 1.07 * depth.clip(0, 1e4), np.ones_like(depth)]))
+
+        def inverse_depth(self, view):
+            return 1 / self(view).depth
+
+    render, wanted = opaque(Blurred()(target)), campus.render(target)[0] / 255
+    warps = Warper(TrainingSet(views, photos), Blurred(), 192 * 120).warp(target, render)
+    assert np.square(render + warps.photos - wanted).mean() < 0.8 * np.square(render - wanted).mean()
+
+
+def test_the_front_surface_is_found_before_what_shows_through_it():
+    grid = np.mgrid[-1:1:30j, -1:1:30j, 1:2].reshape(3, -1).T
+    veil, wall = (Splats.spheres(z * grid, np.full(900, 0.04 * z), grid * 0, 0.5).table for z in (2, 8))
+    draw, view = Drawer(Splats(np.vstack([veil, wall])), 48 * 48), View(Camera.from_fov(48, 48, 50), np.eye(4))
+    assert np.median(draw(view).depth) > 3
+    assert np.median(1 / draw.inverse_depth(view)) == pytest.approx(2, rel=0.1)
+
+
+def test_the_denoiser_learns_where_a_proposal_is_right_and_where_it_is_unsure():
     from scenewright.core.repair.denoiser import Denoiser
 
-    random = np.random.default_rng(0)
+    random, top = np.random.default_rng(0), np.arange(16)[:, None] < 8
 
     def pair():
-        evidence, noisy = np.zeros((16, 16, CHANNELS), np.float32), np.arange(16)[:, None, None] < 8
-        evidence[..., :6], evidence[..., -1:] = random.normal(size=(16, 16, 6)), 2 * noisy
-        truth = 0.7 * evidence[..., 3:6] + noisy * random.normal(size=(16, 16, 3))
-        return Pair(evidence, np.float32(truth), np.ones((16, 16), np.float32))
+        evidence = np.zeros((CHANNELS, 16, 16), np.float32)
+        evidence[:3], evidence[-1] = random.normal(size=(3, 16, 16)), 2 * top
+        truth = (USUAL_MIX[0] + np.where(top, -0.6, 0.6)) * evidence[:3] + top * random.normal(size=(3, 16, 16))
+        return Pair(evidence, np.float32(truth), np.ones((1, 16, 16), np.float32))
 
     denoiser, unseen = Denoiser(), pair()
-    assert not denoiser.denoise(unseen.evidence)[0].any()
+    usual = denoiser.denoise(unseen.evidence)[0]
     denoiser.fit([pair() for _ in range(20)], Effort(0, 60), SILENT)
     change, error = Denoiser(denoiser.weights()).denoise(unseen.evidence)
-    assert np.square(GAIN * change - unseen.truth)[9:].mean() < 0.4 * np.square(unseen.truth)[9:].mean()
+    before, after = (np.square(GAIN * each - unseen.truth.transpose(1, 2, 0))[9:].mean() for each in (usual, change))
+    assert after < 0.4 * before
     assert error[:7].mean() > 1.5 * error[9:].mean()
 
 
@@ -136,8 +167,8 @@ def test_rounds_step_out_to_the_targets_without_the_held_out_pixels(repairable, 
         use_round(repairable, 9)
 
 
-def test_a_bad_repairer_is_rolled_back_and_a_harmless_one_is_kept(repairable, monkeypatch):
-    mark(repairable, 0.3)
+def test_a_bad_repairer_is_rolled_back_and_a_harmless_one_is_kept(repairable):
+    mark(repairable, 8)
     options = replace(QUICK, steps=200)
     kept = repair(repairable, options)
     assert [each.state for each in kept.rounds] == ["kept", "kept"]
@@ -152,9 +183,7 @@ def test_a_bad_repairer_is_rolled_back_and_a_harmless_one_is_kept(repairable, mo
     project.decisions.record(
         "", VERDICTS.changes({each.name: Verdict(True) for each in Rounds(project).waiting.generated})
     )
-    for bound in "_FEWEST_PER_REAL", "_MOST_PER_REAL":  # as they are, the photos outvote even these
-        monkeypatch.setattr(retraining, bound, 5)
-    last = repair(repairable, replace(QUICK, steps=80)).rounds[-1]
+    last = repair(repairable, replace(QUICK, steps=200)).rounds[-1]
     assert (last.state, last.rejected_views) == ("rolled back", 0) and last.validation_db[1] < last.validation_db[0]
     assert np.array_equal(table_of(repairable), good)
 

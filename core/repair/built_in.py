@@ -9,12 +9,13 @@ import numpy as np
 from scenewright.core.errors import InputError
 from scenewright.core.progress import Reporter
 from scenewright.core.project.hdf5 import reading, writing
-from scenewright.core.repair.drawing import Drawer, resized
+from scenewright.core.repair.drawing import Drawer, matte, resized, shrunk
 from scenewright.core.repair.effort import Effort, Phase, Timetable
 from scenewright.core.repair.evidence import Opinions, Pair, evidence_of
 from scenewright.core.repair.options import BUILT_IN
 from scenewright.core.repair.repairer import Repair, Request
-from scenewright.core.repair.understudies import Understudies, matte
+from scenewright.core.repair.understudies import Understudies
+from scenewright.core.repair.warping import Warper
 from scenewright.core.scene.splats import Splats
 from scenewright.core.training.training_set import TrainingSet
 
@@ -22,9 +23,9 @@ if TYPE_CHECKING:
     from scenewright.core.repair.denoiser import Denoiser
 
 _FOLDS, _FRESH = 2, 3
-_REHEARSING, _OPINING, _DENOISING = 0.46, 0.26, 0.28
+_REHEARSING, _OPINING, _DENOISING = 0.44, 0.36, 0.2
 _SMALL_STEPS_PER_STEP, _NETWORK_STEPS_PER_STEP = 5.0, 0.6
-_USUAL_ERROR = 0.1
+_USUAL_ERROR, _MAX_PIXELS = 0.1, 300_000
 _TASK = "Fitting the repairer"
 
 
@@ -79,14 +80,15 @@ class BuiltIn:
     def __init__(self, fitted: Fitted, earlier: Drawer, data: TrainingSet, moment: tuple[float, float]) -> None:
         self._denoiser, self._earlier, self._data, self._moment = fitted.denoiser, earlier, data, moment
         self._fresh = [Drawer(each, fitted.pixels, earlier.gsplat) for each in fitted.fresh]
-        self._matte: tuple[Drawer, Drawer] | None = None
+        self._of_round: tuple[Warper, Drawer] | None = None
 
     def repair(self, request: Request) -> Repair:
         view, draw = request.view, request.draw
-        if not self._matte or self._matte[0] is not draw:
+        if not self._of_round or self._of_round[0].draw is not draw:
             scene = replace(request.scene, splats=matte(request.scene.splats))
-            self._matte = draw, Drawer(scene, draw.pixels, draw.gsplat)
+            self._of_round = Warper(self._data, draw, _MAX_PIXELS), Drawer(scene, draw.pixels, draw.gsplat)
+        warper, draw_matte = self._of_round
         in_time = view.time_s is None or self._moment[0] <= view.time_s <= self._moment[1]
-        opinions = Opinions(self._earlier, self._matte[1], self._fresh if in_time else [])
-        change, error = self._denoiser.denoise(evidence_of(view, draw, opinions, request.witnesses, self._data))
+        opinions = Opinions(self._earlier, draw_matte, self._fresh if in_time else [])
+        change, error = self._denoiser.denoise(evidence_of(shrunk(view, _MAX_PIXELS), warper, opinions))
         return Repair(request.render + resized(change, view), resized(1 / (1 + np.square(error / _USUAL_ERROR)), view))

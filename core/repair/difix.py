@@ -12,7 +12,7 @@ import numpy as np
 from scenewright.core.errors import Cancelled, InputError
 from scenewright.core.formats.images import read_image, write_image
 from scenewright.core.progress import Reporter
-from scenewright.core.repair.drawing import resized
+from scenewright.core.repair.drawing import as_bytes, resized
 from scenewright.core.repair.options import DIFIX, DIFIX_LICENCE, RepairOptions
 from scenewright.core.repair.repairer import Repair, Request
 
@@ -44,7 +44,7 @@ class Difix:
 
     def repair(self, request: Request) -> Repair:
         files = {name: self._folder / f"{name}.png" for name in ("image", "reference", "output")}
-        write_image(files["image"], (request.render * 255 + 0.5).astype(np.uint8))
+        write_image(files["image"], as_bytes(request.render))
         write_image(files["reference"], resized(request.reference, request.view))
         assert self._process.stdin
         with suppress(OSError):  # it has died, which the answer shows

@@ -7,13 +7,16 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.rendering.picture import Picture
+from scenewright.core.rendering.posing import splats_at
 from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.scene.camera import View
+from scenewright.core.scene.model import DEFAULT_UP
 from scenewright.core.scene.splat_scene import SplatScene
-from scenewright.core.scene.splats import Splats
+from scenewright.core.scene.splats import CONSTANT_HARMONIC, Splats, column_count
 
 _THINNEST = 0.05
 _SKY_DEPTH = 100.0  # in the first picture's greatest depths
+_NEAREST = 0.01  # of the median depth
 
 
 def pixels_of(view: View) -> int:
@@ -33,10 +36,18 @@ def resized(image: Array, view: View) -> Array:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if image.shape[1] > size[0] else cv2.INTER_CUBIC)
 
 
+def as_bytes(image: Array) -> Array:
+    return (image * 255 + 0.5).astype(np.uint8)
+
+
+def matte(splats: Splats) -> Splats:
+    """A copy without view-dependent colour."""
+    return Splats(splats.table[:, : column_count(0)].copy())
+
+
 def opaque(picture: Picture) -> Array:
     """RGB (H, W, 3) from 0 to 1, as if thin splats let no black through."""
-    rgb: Array = (picture.planes[:3] / np.maximum(picture.alpha, _THINNEST)).clip(0, 1)
-    return np.ascontiguousarray(rgb.transpose(1, 2, 0))
+    return cv2.merge([*(picture.planes[:3] / np.maximum(picture.alpha, _THINNEST)).clip(0, 1)])
 
 
 class Drawer:
@@ -44,7 +55,7 @@ class Drawer:
 
     def __init__(self, scene: SplatScene | Splats, pixels: float, gsplat: bool = False) -> None:
         self._renderer, self.pixels, self.gsplat = Renderer(scene, gsplat), pixels, gsplat
-        self._has_sky = isinstance(scene, SplatScene) and scene.sky is not None
+        self.scene = scene if isinstance(scene, SplatScene) else SplatScene(scene, DEFAULT_UP)
         self._sky_depth = 0.0
         self._last: tuple[View, Picture] | None = None
 
@@ -55,9 +66,24 @@ class Drawer:
             self._last = view, self._drawn(view if near_enough else sized(view, self.pixels))
         return Picture(np.stack([resized(plane, view) for plane in self._last[1].planes]))
 
+    def inverse_depth(self, view: View) -> Array:
+        """Of the front surface. Splats are so translucent that their mean depth lies well behind it.
+
+        So they are coloured by the fourth power of their nearness, and the root of the picture is taken.
+        """
+        splats = matte(splats_at(self.scene, view.time_s, view.look))
+        depths = splats.positions @ np.float32(view.rotation[2]) + np.float32(view.cam_from_world[2, 3])
+        usual = float(np.median(np.abs(depths[::16]))) or 1.0
+        splats.harmonics[:, 0] = (
+            (np.square(np.square(usual / depths.clip(_NEAREST * usual))) - 0.5) / CONSTANT_HARMONIC
+        )[:, None]
+        picture = Renderer(splats, self.gsplat).render(view)
+        nearness: Array = np.sqrt(np.sqrt(picture.planes[0] / picture.alpha.clip(0.5))) * (picture.alpha > 0.5)
+        return nearness.clip(1 / _SKY_DEPTH) / usual
+
     def _drawn(self, view: View) -> Picture:
         picture = self._renderer.render(view)
-        if self._has_sky:
+        if self.scene.sky:
             # One depth for all pictures, or one's sky hides another's. Mixed in, a trace of it would push a road away.
             self._sky_depth = self._sky_depth or _SKY_DEPTH * float(picture.depth.max())
             picture.planes[3] = np.where(picture.alpha > 0.5, picture.depth, self._sky_depth or _SKY_DEPTH)

@@ -35,13 +35,15 @@ class Effort:
 class Timetable:
     """Work that adds up to `shares` ends on time: each piece gets its share of the time that is left."""
 
-    def __init__(self, whole: Effort, shares: float) -> None:
-        self._unit, self._shares, self._end_s = whole * (1 / shares), shares, time.monotonic() + whole.seconds
+    def __init__(self, whole: Effort, shares: float, used_s: float = 0.0) -> None:
+        self._unit, self._shares = whole * (1 / shares), shares
+        self._end_s = time.monotonic() + whole.seconds - used_s
 
-    def take(self, share: float) -> Effort:
+    def take(self, share: float, overhead_s: float = 0.0) -> Effort:
+        """`overhead_s` is what the piece will need besides its effort."""
         planned, left_s = self._unit * share, (self._end_s - time.monotonic()) * share / max(self._shares, share)
         self._shares -= share
-        return replace(planned, seconds=max(left_s, _LEAST_SHARE * planned.seconds))
+        return replace(planned, seconds=max(left_s - overhead_s, _LEAST_SHARE * planned.seconds))
 
 
 class Phase(Reporter):

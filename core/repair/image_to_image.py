@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import diffusers
-import numpy as np
 import torch
 from huggingface_hub import ModelCard
 from PIL import Image
 
-from scenewright.core.machine import has_cuda
+from scenewright.core.machine import has_cuda, torch_device
 from scenewright.core.models.pretrained import loading
 from scenewright.core.progress import Reporter
+from scenewright.core.repair.drawing import as_bytes
 from scenewright.core.repair.repairer import Repair, Request
 
 _DENOISING_STEPS = 4
@@ -33,7 +33,7 @@ class ImageToImage:
             pipeline = library.DiffusionPipeline.from_pretrained(source, use_safetensors=True, dtype=dtype)
             if "image" not in inspect.signature(pipeline).parameters:
                 pipeline = library.AutoPipelineForImage2Image.from_pipe(pipeline)
-            self._pipeline = pipeline.to("cuda" if has_cuda() else "cpu")
+            self._pipeline = pipeline.to(torch_device())
         self._pipeline.set_progress_bar_config(disable=True)
         accepted = inspect.signature(self._pipeline).parameters
         steps = math.ceil(_DENOISING_STEPS / strength) if "strength" in accepted else _DENOISING_STEPS
@@ -43,7 +43,7 @@ class ImageToImage:
             reporter.notice(f"{source}: its licence is {licence or 'not stated'}, which may restrict its use.")
 
     def repair(self, request: Request) -> Repair:
-        image = Image.fromarray((request.render * 255 + 0.5).astype(np.uint8))
+        image = Image.fromarray(as_bytes(request.render))
         same_noise = torch.Generator().manual_seed(0)
         return Repair(self._pipeline(image=image, generator=same_noise, output_type="np", **self._arguments).images[0])
 

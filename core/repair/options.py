@@ -17,7 +17,7 @@ class RepairOptions:
     """Wall-clock budget for all the rounds, fitting the built-in repairer included."""
     steps: int | None = None
     """Fit the work to about this many training steps instead of to the clock."""
-    rounds: int = 3
+    rounds: int = 2
     """Steps outward, from the real cameras to the targets."""
     repairer: str = BUILT_IN
     """`builtin`, `difix`, `none` for renders as they are, or a diffusers image-to-image model's hub name or folder."""

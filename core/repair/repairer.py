@@ -8,7 +8,7 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.errors import Cancelled, InputError
-from scenewright.core.repair.drawing import Drawer
+from scenewright.core.repair.drawing import Drawer, as_bytes
 from scenewright.core.repair.witnesses import Witnesses
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splat_scene import SplatScene
@@ -75,8 +75,7 @@ def repaired(repairer: Repairer, request: Request) -> Array:
         change = cv2.GaussianBlur(np.abs(rgb - request.render).mean(axis=2), (0, 0), 4)
         confidence = (0.3 + 0.7 * request.support) * np.exp(-request.support * change / _CONTRADICTION)
     weight = np.maximum(GENERATED_WEIGHT * np.clip(confidence, 0, 1), 1 / 255)
-    rgba: Array = (np.dstack([rgb.clip(0, 1), weight]) * 255 + 0.5).astype(np.uint8)
-    return rgba
+    return as_bytes(np.dstack([rgb.clip(0, 1), weight]))
 
 
 def contradiction(request: Request, rgba: Array) -> float:

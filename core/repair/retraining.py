@@ -20,9 +20,9 @@ from scenewright.core.training.trainer import Trainer
 from scenewright.core.training.training_set import TrainingSet
 
 DEEPEST_REWIND, SHALLOWEST_REWIND = 0.25, 0.8
-_FEWEST_PER_REAL, _MOST_PER_REAL, _REPEATS = 0.2, 0.5, 4
+_FEWEST_PER_REAL, _MOST_PER_REAL, _REPEATS = 0.2, 0.8, 4
 """Steps on generated views: so many for each of them, within those bounds."""
-_OLDER_SHARE = 0.3
+_OLDER_SHARE = 0.15
 
 
 class Pacing(Part):

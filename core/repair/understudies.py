@@ -7,15 +7,16 @@ import numpy as np
 from scenewright.core.arrays import Array
 from scenewright.core.options import TrainingOptions
 from scenewright.core.progress import Reporter
-from scenewright.core.repair.drawing import Drawer, pixels_of, shrunk
+from scenewright.core.repair.drawing import Drawer, matte, pixels_of, shrunk
 from scenewright.core.repair.effort import Effort, Phase
-from scenewright.core.repair.evidence import PIXELS, Opinions, Pair, evidence_of, pair_of
+from scenewright.core.repair.evidence import Opinions, Pair, evidence_of, pair_of
 from scenewright.core.repair.retraining import DEEPEST_REWIND, retrained
-from scenewright.core.repair.steadying import Steadying
-from scenewright.core.repair.witnesses import Witnesses, remoteness
+from scenewright.core.repair.steadying import Backdrop, steadying
+from scenewright.core.repair.warping import Warper
+from scenewright.core.repair.witnesses import remoteness
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.model import Model
-from scenewright.core.scene.splats import Splats, column_count
+from scenewright.core.scene.splats import Splats
 from scenewright.core.training.backend import Backend
 from scenewright.core.training.budget import Budget, plan_budget
 from scenewright.core.training.starting import first_checkpoint
@@ -28,10 +29,6 @@ _POINTS_KEPT = 0.7  # so that no two start alike
 _MAX_SPLATS = 200_000
 _STAGES = (0.0, 0.32), (0.32, 0.64), (0.64, 0.82), (0.82, 1.0)
 """Of a rehearsal: training, steadying, and two second opinions."""
-
-
-def matte(splats: Splats) -> Splats:
-    return Splats(np.ascontiguousarray(splats.table[:, : column_count(0)]))
 
 
 def subset(data: TrainingSet, indices: list[int], pixels: float) -> TrainingSet:
@@ -73,16 +70,17 @@ class Understudies:
         data = subset(self.data, np.flatnonzero(~left_out).tolist(), self.pixels)
         first, second, *rest = ((effort * (end - start), Phase(reporter, "", (start, end))) for start, end in _STAGES)
         earlier = self._trained(data, 2, *first)
-        parts = [Steadying(frozenset(view.name for view in data.views), backdrop=True)]
+        start, parts = steadying(earlier, DEEPEST_REWIND)
         budget = replace(self._budget(data, first[0]), splats=len(earlier))
-        pupil = retrained(self.backend, earlier, data, budget, parts, DEEPEST_REWIND, *second).scene().splats
+        trainer = retrained(self.backend, start, data, budget, [*parts, Backdrop()], DEEPEST_REWIND, *second)
+        pupil = trainer.scene().splats
         scenes = pupil, earlier, matte(pupil), *(self._trained(data, 0, *each) for each in rest)
 
         draw, *others = (Drawer(each, self.pixels, self.gsplat) for each in scenes)
         opinions = Opinions(others[0], others[1], others[2:])
-        witnesses = Witnesses(data.views, draw, PIXELS)
+        warper = Warper(data, draw, self.pixels)
         return [
-            pair_of(evidence_of(self.data.views[index], draw, opinions, witnesses, data), self.data, index)
+            pair_of(evidence_of(self.data.views[index], warper, opinions), self.data.photos[index])
             for index in np.flatnonzero(left_out).tolist()
         ]
 

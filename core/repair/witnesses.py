@@ -12,6 +12,8 @@ from scenewright.core.rendering.picture import Picture
 from scenewright.core.repair.drawing import shrunk
 from scenewright.core.scene.camera import View
 
+WITNESS_PIXELS = 24_000
+"""Enough to tell what a photo saw."""
 _WITNESSES = 8
 _KEPT_PICTURES = 256
 _OBLIQUE_DEG = 25.0  # a photo that saw a point from this far to the side counts for a third
@@ -58,13 +60,9 @@ class Witnesses:
         self.views, self._render, self._pixels = views, render, pixels
         self._pictures: dict[int, Picture] = {}
 
-    def nearest(self, view: View, picture: Picture) -> list[int]:
-        order: list[int] = np.argsort(remoteness(view, self.views, viewing_distance(picture) or 1.0)).tolist()
-        return order
-
     def sightings(self, view: View, picture: Picture) -> list[Sighting]:
         """From the nearest photos, the nearest first."""
-        nearest = self.nearest(view, picture)[:_WITNESSES]
+        nearest = np.argsort(remoteness(view, self.views, viewing_distance(picture) or 1.0))[:_WITNESSES].tolist()
         pixels = np.mgrid[: view.camera.height, : view.camera.width][::-1].reshape(2, -1).T + 0.5
         offsets = (view.unproject(pixels, picture.depth.ravel()) - view.centre).astype(np.float32)
         rays = unit(offsets)
@@ -75,7 +73,7 @@ class Witnesses:
         view = shrunk(view, self._pixels)
         return support_of(self.sightings(view, self._render(view)))
 
-    def picture(self, index: int) -> Picture:
+    def _picture(self, index: int) -> Picture:
         if index not in self._pictures:
             if len(self._pictures) >= _KEPT_PICTURES:
                 del self._pictures[next(iter(self._pictures))]
@@ -89,7 +87,7 @@ class Witnesses:
         depth = np.maximum(scaled[:, 2], 1e-9).reshape(alpha.shape)
         places = (scaled[:, :2].reshape(*alpha.shape, 2) / depth[..., None]).clip(-1, 2)
         inside = (np.maximum(abs(places[..., 0] - 0.5), abs(places[..., 1] - 0.5)) < 0.5) & (depth > 1e-9)
-        in_sight = ((sampled(self.picture(index).depth, places) / depth - _HIDDEN) / (_IN_SIGHT - _HIDDEN)).clip(0, 1)
+        in_sight = ((sampled(self._picture(index).depth, places) / depth - _HIDDEN) / (_IN_SIGHT - _HIDDEN)).clip(0, 1)
         cosine = np.einsum("ni,ni->n", offsets, rays) / np.sqrt(np.einsum("ni,ni->n", offsets, offsets) + 1e-18)
         facing = np.exp((cosine - 1) / np.float32(1 - np.cos(np.radians(_OBLIQUE_DEG)))).reshape(alpha.shape)
         return Sighting(index, places, inside * in_sight * facing * alpha.clip(0, 1))

@@ -1,5 +1,6 @@
 """Repairs a trained scene away from the captured path, and chooses among the rounds of that."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -72,6 +73,7 @@ def repair(
     The targets are the bookmarks and camera paths, or suggestions if there are none, and the poses of held-out photos.
     A `repairer` of your own takes the place of the one in `options`.
     """
+    began_s = time.monotonic()
     with Project.writing(Path(project)) as opened:
         rounds = Rounds(opened)
         if opened.training_status() is not Status.CURRENT:
@@ -80,7 +82,7 @@ def repair(
         from scenewright.core.stages.repair_run import run_repair
 
         try:
-            run_repair(opened, rounds, options or RepairOptions(), repairer, reporter)
+            run_repair(opened, rounds, options or RepairOptions(), repairer, reporter, began_s)
         finally:
             if removed := rounds.tidy():
                 reporter.notice(f"Removed to save space: round {', '.join(str(each.number) for each in removed)}.")

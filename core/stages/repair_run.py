@@ -1,5 +1,6 @@
 """One run of the repair loop on a project."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,44 +14,58 @@ from scenewright.core.project.project import Project
 from scenewright.core.project.rounds import Round, Rounds, State
 from scenewright.core.project.scene_files import read_splat_scene, write_splat_scene
 from scenewright.core.project.slots import key_of
-from scenewright.core.rendering.renderer import Renderer
 from scenewright.core.repair.built_in import BuiltIn, Fitted
 from scenewright.core.repair.drawing import Drawer, pixels_of
 from scenewright.core.repair.effort import Effort, Phase, Timetable
+from scenewright.core.repair.evidence import CHANNELS
 from scenewright.core.repair.generating import MAX_PIXELS, accepted_views, generate
 from scenewright.core.repair.options import BUILT_IN, DIFIX, NONE, RepairOptions
 from scenewright.core.repair.repairer import Repairer, Unchanged
 from scenewright.core.repair.retraining import DEEPEST_REWIND, SHALLOWEST_REWIND, Pacing, joined, retrained
-from scenewright.core.repair.steadying import Steadying
+from scenewright.core.repair.steadying import Backdrop, steadying
 from scenewright.core.repair.targets import SURVEY_PIXELS, at_moment, on_the_way, spread, usual_distance
 from scenewright.core.repair.understudies import COARSE_PIXELS, Understudies, subset
+from scenewright.core.repair.validation import Validation
 from scenewright.core.repair.witnesses import remoteness
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.splat_scene import SplatScene
+from scenewright.core.scene.splats import Splats
 from scenewright.core.stages.repair_targets import chosen_targets, moment_of, suggested_targets
 from scenewright.core.stages.summaries import StageFinished
 from scenewright.core.stages.training_plan import plan_training, planned
-from scenewright.core.training.scores import psnr_and_ssim
+from scenewright.core.training.parts import Part
+from scenewright.core.training.training_set import TrainingSet
 
-_STEADYING, _FITTING, _GENERATED = 0.54, 0.22, 0.24
-"""Shares of the time."""
+_STEADYING, _FITTING, _GENERATED = 0.48, 0.2, 0.32
+"""Shares of the time. The further out a round is, the more of `_GENERATED` it gets."""
+_REDONE = 1.5  # of the schedule, redone by a steadying that is as long as the training
+_FEW_STEPS_PER_PHOTO = 5
+_ENDING = 0.01  # of the time, for tidying up and leaving
 _MAX_TARGETS, _VALIDATION_PHOTOS, _REHEARSAL_PHOTOS = 32, 8, 64
 _TOLERANCE_DB = 0.5
 _STEADYING_TOLERANCE_DB = 1.5  # it is meant to fit the training photos less slavishly
 
 
 def run_repair(
-    project: Project, rounds: Rounds, options: RepairOptions, repairer: Repairer | None, reporter: Reporter
+    project: Project,
+    rounds: Rounds,
+    options: RepairOptions,
+    repairer: Repairer | None,
+    reporter: Reporter,
+    began_s: float,
 ) -> None:
+    """The time counts from `began_s` on the monotonic clock, but for loading a pretrained model."""
     with ExitStack() as stack:
         scene = read_splat_scene(rounds.folder_of(rounds.current))
         time_s = moment_of(project, scene, options.time_s)
+        used_s = time.monotonic() - began_s
         repairer = repairer or _ready_made(options, reporter, stack)
+        began_s = time.monotonic() - used_s
         with ThreadPoolExecutor(1) as loader:  # diffusers takes seconds to load, and would stall training
             if not repairer:
                 loader.submit(import_module, "scenewright.core.repair.denoiser")
             run = _Run(project, rounds, options, reporter, scene, time_s)
-        run.run(repairer)
+        run.run(repairer, time.monotonic() - began_s)
 
 
 def _ready_made(options: RepairOptions, reporter: Reporter, stack: ExitStack) -> Repairer | None:
@@ -78,6 +93,7 @@ class _Run:
     ) -> None:
         self._project, self._rounds, self._options, self._reporter = project, rounds, options, reporter
         self._scene, self._time_s, self._whole = scene, time_s, Effort(options.seconds, options.steps)
+        self._overhead_s = 0.0
         trained = project.training_options()
         self._trained = Effort(trained.seconds or (scene.losses[-1][0] if scene.losses else 60.0), trained.steps)
         seconds = self._trained.seconds + _STEADYING * options.seconds
@@ -98,22 +114,24 @@ class _Run:
         to_targets = [remoteness(view, self._real.views, self._distance) for view in self._targets]
         self._nearest: list[int] = np.argsort(np.min(to_targets or [np.zeros(len(self._real.views))], axis=0)).tolist()
 
-    def run(self, repairer: Repairer | None) -> None:
+    def run(self, repairer: Repairer | None, used_s: float) -> None:
         waiting, review = self._rounds.waiting, self._options.review
         steady = not (waiting or self._rounds.current or self._scene.motion)
         reaches = self._reaches(waiting or self._rounds.current, afresh=not waiting)[: 1 if review else None]
         fit = bool(reaches) and not repairer and not self._repairer_path.exists()
-        per_round = _GENERATED / self._options.rounds
-        shares = _STEADYING * steady + _FITTING * fit + per_round * (bool(waiting) + len(reaches) * (not review))
-        timetable = Timetable(self._whole * (shares if review else 1), shares or 1)
+        per_reach = 2 * _GENERATED / (self._options.rounds + 1)
+        trained_on = ([waiting.reach] if waiting else []) + ([] if review else reaches)
+        shares = _STEADYING * steady + _FITTING * fit + per_reach * sum(trained_on)
+        whole = self._whole * (shares if review else 1)
+        timetable = Timetable(whole, shares or 1, used_s + _ENDING * whole.seconds)
         if steady:
             self._steady(timetable.take(_STEADYING))
-        if waiting and not self._train_on(waiting, timetable.take(per_round)):
+        if waiting and not self._train_on(waiting, timetable.take(per_reach * waiting.reach)):
             return
         for reach in reaches:
             repairer = repairer or self._built_in(timetable.take(_FITTING) if fit else None)
             made = self._generate(repairer, reach)
-            if review or not self._train_on(made, timetable.take(per_round)):
+            if review or not self._train_on(made, timetable.take(per_reach * reach, self._overhead_s)):
                 return
 
     def _most_remote(self, views: list[View], count: int) -> list[View]:
@@ -135,9 +153,11 @@ class _Run:
 
     @property
     def _repairer_path(self) -> Path:
-        """A fit serves again for the same photos and about the same effort."""
+        """A fit serves again for the same evidence, the same photos and about the same effort."""
         effort = round(np.log2(self._options.steps or self._options.seconds))
-        return self._rounds.folder / f"repairer-{key_of(self._rehearsed, bool(self._options.steps), effort)}.h5"
+        return (
+            self._rounds.folder / f"repairer-{key_of(CHANNELS, self._rehearsed, bool(self._options.steps), effort)}.h5"
+        )
 
     def _built_in(self, effort: Effort | None) -> BuiltIn:
         if effort:
@@ -151,14 +171,13 @@ class _Run:
         else:
             fitted = Fitted.read(self._repairer_path)
         times_s = [self._time_s or 0, *(self._real.views[index].time_s or 0 for index in self._rehearsed)]
-        earlier = Drawer(read_splat_scene(self._rounds.trained), self._pixels, self._gsplat)
+        earlier = self._drawer(read_splat_scene(self._rounds.trained))
         return BuiltIn(fitted, earlier, self._real, (min(times_s), max(times_s)))
 
     def _generate(self, repairer: Repairer, reach: float) -> Round:
         made = replace(self._rounds.begin(), repairer=repairer.name, targets=self._key, reach=reach)
         views = [on_the_way(target, self._real.views, self._distance, reach) for target in self._targets]
-        draw = Drawer(self._scene, self._pixels, self._gsplat)
-        made = generate(self._rounds, made, views, repairer, self._scene, draw, self._real, self._reporter)
+        made = generate(self._rounds, made, views, repairer, self._drawer(self._scene), self._real, self._reporter)
         self._save(made)
         return made
 
@@ -166,8 +185,8 @@ class _Run:
         """A first round on real photos alone. The longer it is against the training, the further back it starts."""
         ratio = effort.steps / self._trained.steps if effort.steps and self._trained.steps else None
         ratio = ratio or effort.seconds / self._trained.seconds
-        rewind = float(np.clip(1 - ratio, DEEPEST_REWIND, SHALLOWEST_REWIND))
-        if not self._train(self._rounds.begin(), [], rewind, effort, _STEADYING_TOLERANCE_DB):
+        rewind = float(np.clip(1 - _REDONE * ratio, DEEPEST_REWIND, SHALLOWEST_REWIND))
+        if not self._train(self._rounds.begin(), self._real, *steadying(self._scene.splats, rewind), rewind, effort):
             self._job = planned(replace(self._job, parts=[], scene=self._scene))  # parts have moved on with the splats
 
     def _train_on(self, made: Round, effort: Effort) -> bool:
@@ -177,42 +196,47 @@ class _Run:
             )
             self._save(replace(made, state=State.ROLLED_BACK))
             return False
-        return self._train(made, self._rounds.lineage(made), SHALLOWEST_REWIND, effort, _TOLERANCE_DB)
+        data = joined(self._real, *accepted_views(self._rounds, self._rounds.lineage(made)))
+        real, newest = (frozenset(each.name for each in views) for views in (self._real.views, made.generated))
+        return self._train(made, data, self._scene.splats, [Pacing(real, newest)], SHALLOWEST_REWIND, effort)
 
-    def _train(self, made: Round, sources: list[Round], rewind: float, effort: Effort, tolerance_db: float) -> bool:
+    def _train(
+        self, made: Round, data: TrainingSet, start: Splats, parts: list[Part], rewind: float, effort: Effort
+    ) -> bool:
         """Returns whether the new scene was put in use."""
-        job, before = self._job, self._scene
-        data = joined(self._real, *accepted_views(self._rounds, sources))
-        real = frozenset(view.name for view in self._real.views)
-        parts = [*job.parts, Pacing(real, frozenset(each.name for each in made.generated))]
-        if not all(
-            each.repairer for each in self._rounds.lineage(made)
-        ):  # else its cost would count against the repairs
-            parts.append(Steadying(real, backdrop=not before.sky))
+        job, before, began_s = self._job, self._scene, time.monotonic()
+        steadied = not all(each.repairer for each in self._rounds.lineage(self._rounds.current))
+        if not before.sky and (steadied or not made.repairer):  # else its cost would count against the repairs
+            parts = [*parts, Backdrop()]
         phase = Phase(self._reporter, f"Training round {made.number}", first=rewind, previews=True)
-        trainer = retrained(job.backend, before.splats, data, job.budget, parts, rewind, effort, phase)
+        trainer = retrained(job.backend, start, data, job.budget, [*job.parts, *parts], rewind, effort, phase)
         after = replace(trainer.scene(job.model), up=before.up, held_out=before.held_out, losses=before.losses)
-        scores = self._validation_db(before), self._validation_db(after)
+        scores = self._validation_db(made, before, after)
+        tolerance_db = _TOLERANCE_DB if made.repairer else _STEADYING_TOLERANCE_DB
         kept = scores[1] >= scores[0] - tolerance_db or (self._options.keep_worse and bool(np.isfinite(scores[1])))
         made = replace(made, state=State.KEPT if kept else State.ROLLED_BACK, validation_db=scores)
         write_splat_scene(self._rounds.folder_of(made), after)
         if kept:
             self._scene = after
         else:
+            hurried = trainer.steps < _FEW_STEPS_PER_PHOTO * len(data.views)
             self._reporter.notice(
                 f"Round {made.number} was rolled back: real photos lost {scores[0] - scores[1]:.2f} dB."
+                + f" It had time for only {trainer.steps:,} steps; give it more seconds." * hurried
             )
         self._save(made)
+        self._overhead_s = max(0.0, time.monotonic() - began_s - effort.seconds)
         return kept
 
-    def _validation_db(self, scene: SplatScene) -> float:
-        """On the training photos nearest the targets, which a bad repair hurts first."""
-        renderer, poses = Renderer(scene, self._gsplat), {view.name: view.cam_from_world for view in scene.views}
-        scores = []
-        for index in self._nearest[:_VALIDATION_PHOTOS]:
-            view = replace(self._real.views[index], cam_from_world=poses[self._real.views[index].name])
-            scores.append(psnr_and_ssim(renderer.render(view).rgb, self._real.photos[index])[0])
-        return round(float(np.mean(scores)), 2)
+    def _drawer(self, scene: SplatScene) -> Drawer:
+        return Drawer(scene, self._pixels, self._gsplat)
+
+    def _validation_db(self, made: Round, before: SplatScene, after: SplatScene) -> tuple[float, float]:
+        """Before and after, by the test that the round does worst in."""
+        views, nearest = [each.view for each in made.generated], self._nearest[:_VALIDATION_PHOTOS]
+        validation = Validation(self._real, nearest, views, self._drawer(before))
+        scores = zip(validation.scores_db(before), validation.scores_db(after), strict=True)
+        return min(scores, key=lambda pair: pair[1] - pair[0])
 
     def _save(self, made: Round) -> None:
         self._rounds.save(made)
