@@ -123,8 +123,8 @@ class TrainingOptions:
         require_within("memory-gb", self.memory_gb, 0.5, 1e4)
         require_within("chunks", self.chunks, 1, 4096)
         require_within("gpus", self.gpus, 1, 64)
-        if sum((self.dynamic, (self.chunks or 1) > 1, self.gpus > 1)) > 1:
-            raise InputError("--dynamic, --chunks and --gpus cannot be combined")
+        if self.gpus > 1 and (self.dynamic or (self.chunks or 1) > 1):
+            raise InputError("--gpus cannot be combined with --dynamic or --chunks")
 
 
 def require_within(name: str, value: float | None, low: float, high: float) -> None:
