@@ -54,6 +54,8 @@ def ids_of(key: str) -> tuple[str, str]:
 
 def by_pair(values: Mapping[str, Value], photo_ids: list[str]) -> dict[Pair, Value]:
     """Decisions keyed by places in `photo_ids`. Those about other photos are left out."""
+    if not values:
+        return {}
     place = {photo_id: index for index, photo_id in enumerate(photo_ids)}
     pairs = ((sorted(place.get(each, -1) for each in ids_of(key)), value) for key, value in values.items())
     return {(a, b): value for (a, b), value in pairs if 0 <= a < b}

@@ -101,14 +101,16 @@ class Decisions:
         self._by_id: dict[str, Edit] = {}
 
     def of(self, topic: Topic[Value]) -> Mapping[str, Value]:
-        """The decisions in force."""
+        """The decisions in force. It is the same mapping until they change."""
         if keys := self._unread.get(topic.name):
             values, stacks = dict(self._values.get(topic.name, {})), self._edits_by_key[topic.name]
-            validate = topic.adapter.validator.validate_python
+            validate, checked = topic.adapter.validator.validate_python, dict[int, Value]()
             try:
                 for key in keys:
                     if stacks[key] and (stored := stacks[key][-1].changes[topic.name][key]) is not None:
-                        values[key] = validate(stored)
+                        if id(stored) not in checked:  # one edit's keys often share a value
+                            checked[id(stored)] = validate(stored)
+                        values[key] = checked[id(stored)]
                     else:
                         values.pop(key, None)
             except ValidationError as error:
