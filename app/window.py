@@ -55,6 +55,7 @@ class MainWindow(QMainWindow):
 
         document, jobs = self.session.document, self.session.jobs
         document.opened.connect(self.messages.dismiss)
+        document.opened.connect(self.job_strip.forget)
         jobs.started.connect(self.messages.dismiss)
         self.session.noticed.connect(self.messages.notice)
         self.session.failed.connect(self.messages.error)

@@ -69,7 +69,7 @@ class Labels:
         self._has_rigs = bool((self._frame_of != np.arange(len(self.ids))).any())
         self._set_numbers: dict[tuple[str, ...], int] = {(): 0}
         self._set_of = np.zeros(len(self.ids), np.int64)
-        self._seen = 0
+        self._seen: dict[str, Mapping[str, Any]] = {}
 
     @property
     def sequences(self) -> list[Sequence]:
@@ -149,7 +149,9 @@ class Labels:
         """With no new name, empty the bucket and remove it."""
         added = self.checked_buckets([] if new is None else [new])
         members = np.flatnonzero(self.in_bucket(old)).tolist()
-        moved = {photo: (*(name for name in self.buckets_of(photo) if name != old), *added) for photo in members}
+        sets, set_of = self.bucket_sets
+        renamed = [(*(names - {old}), *added) for names in sets]
+        moved = dict(zip(members, (renamed[number] for number in set_of[members].tolist()), strict=True))
         names = BUCKET_NAME.changes({old: None} | dict.fromkeys(added, True))
         if defaults := [default for default, name in self._defaults.items() if name == old]:
             names |= DEFAULT_RENAMED.changes(dict.fromkeys(defaults, "".join(added)))
@@ -240,17 +242,16 @@ class Labels:
         return names
 
     def _catch_up(self) -> None:
-        if self._seen == len(self.decisions.history):
+        """A topic's mapping is a new object whenever its decisions have changed."""
+        topics: tuple[Topic[Any], ...] = BUCKETS, RULES, FOLLOWS, *_BY_FIELD.values()
+        now = {topic.name: self.decisions.of(topic) for topic in topics}
+        if not (changed := {name for name, values in now.items() if values is not self._seen.get(name)}):
             return
-        touched, buckets = self.decisions.touched_since(self._seen), self.decisions.of(BUCKETS)
-        keys, numbers = [key for key in touched.get(BUCKETS.name, ()) if key in self.index_of], self._set_numbers
-        self._set_of = self._set_of.copy()
-        self._set_of[[self.index_of[key] for key in keys]] = [
-            numbers.setdefault(buckets.get(key, ()), len(numbers)) for key in keys
-        ]
-        self._seen = len(self.decisions.history)
+        self._seen, buckets, numbers = now, now[BUCKETS.name], self._set_numbers
+        if BUCKETS.name in changed:
+            self._set_of = np.array([numbers.setdefault(buckets.get(key, ()), len(numbers)) for key in self.ids], int)
         vars(self).pop("_policy", None)
-        if touched.keys() & {topic.name for topic in (FOLLOWS, *_BY_FIELD.values())}:
+        if changed - {BUCKETS.name, RULES.name}:
             vars(self).pop("_sequences", None)
 
     @cached_property

@@ -28,6 +28,10 @@ class JobStrip(QWidget):
         jobs.reported.connect(self._follow)
         self._show("Ready")
 
+    def forget(self) -> None:
+        if not self._jobs.running:
+            self._show("Ready")
+
     def _cancel(self) -> None:
         self._jobs.cancel()
         self.cancel_button.setEnabled(False)

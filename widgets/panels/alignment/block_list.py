@@ -92,7 +92,7 @@ class BlockList(QWidget):
             return f"Not placed: {site.unplaced[block]}"
         tying: dict[str, set[object]] = {}
         for each in (each for each in site.residuals if block in each.pair):
-            common, rows = each.common, np.flatnonzero(each.used).tolist()
+            common, rows = each.common, np.flatnonzero(each.used)
             own = [(each.pair, row) for row in rows] if common.photos is None else common.photos[rows].tolist()
             tying.setdefault(WORDS[common.evidence], set()).update(own)  # a camera that ties two links counts once
         ties = ", ".join(f"{len(each):,} {words}" for words, each in tying.items())

@@ -1,6 +1,7 @@
 """How well the blocks fit: residuals as a table, histograms and vectors, and the gizmo."""
 
 from dataclasses import replace
+from operator import is_
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -53,6 +54,7 @@ class FitPage(QWidget):
         layout = column(choices, self.figures, self._other, self.table, row(*self.histograms), self._legend, margin=8)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
+        self._shown: tuple[object, ...] | None = None
         for signal in state.changed, state.document.model_changed, blocks.chosen:
             signal.connect(self.refresh)
         self._overlays.dragged.connect(self._drag)
@@ -61,14 +63,17 @@ class FitPage(QWidget):
         self.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._shown = None
         self._show_marks([], None)
 
     def refresh(self) -> None:
         alignment, site = self._state.alignment, self._state.site
         if not alignment:
-            self._display = None
-        if not self.isVisible():
+            self._display = self._shown = None
+        shown = site, self._state.document.model, self._blocks.current
+        if not self.isVisible() or (self._shown and all(map(is_, shown, self._shown))):
             return
+        self._shown = shown
         if not alignment or not site.placed:
             self._show_marks([], None)
             return

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from scenewright.core.alignment.site import Site
 from scenewright.core.errors import InputError, describe
@@ -13,6 +13,8 @@ from scenewright.core.stages.alignment import Alignment
 from scenewright.core.stages.deferred import deferred
 from scenewright.widgets.common.background import Background
 from scenewright.widgets.state.session import Session
+
+_AFTER_SHOWING_MS = 30
 
 
 def other_method(alignment: Alignment) -> Site:
@@ -38,7 +40,10 @@ class AlignmentState(QObject):
 
     def set_active(self, active: bool) -> None:
         self._active = active
-        self._follow()
+        if self.alignment:
+            QTimer.singleShot(_AFTER_SHOWING_MS, self, self._follow)  # what it had shows first
+        else:
+            self._follow()
 
     def edit(self, change: Callable[[Alignment], object]) -> None:
         if self.alignment:
