@@ -78,8 +78,8 @@ def terrace(rng, count):
 KINDS = {kind.__name__: kind for kind in (boxes, moved, desk, tower, terrace)}
 
 
-def photograph(folder, kind, seed, count):
-    """Write the photos, and return their true views."""
+def photograph(folder, kind, seed, count, first=None):
+    """Write the photos, or the `first` few of each part, and return their true views."""
     rng, views = np.random.default_rng([list(KINDS).index(kind), seed]), []
     folder.mkdir(parents=True)
     table = Model(rng)
@@ -88,7 +88,7 @@ def photograph(folder, kind, seed, count):
     for parts, stops in KINDS[kind](rng, count):
         surfaces = Surfaces.of(joined([*parts, table]))
         lighting = bake_lighting(surfaces.corners, polar(0.4, -70, 0.917))
-        for centre, target in stops:
+        for centre, target in stops[:first]:
             pose = look_at(centre + rng.normal(0, 0.3, 3), target + rng.normal(0, 0.4, 3), UP + rng.normal(0, 0.025, 3))
             views.append(View(CAMERA, pose, f"{len(views):04d}.jpg"))
             image = np.full((CAMERA.height, CAMERA.width, 3), 190, np.uint8)

@@ -5,6 +5,7 @@ import numpy as np
 import pycolmap
 import pytest
 
+from scenewright.core.calibration import cameras
 from scenewright.core.errors import Cancelled, InputError
 from scenewright.core.options import CalibrationOptions, Lens, Mapper
 from scenewright.core.progress import Progress, Reporter
@@ -18,6 +19,7 @@ from scenewright.core.stages.importing import import_inputs
 from scenewright.core.stages.loading import load_calibration
 from scenewright.core.stages.report import report
 from scenewright.core.synthetic.paths import aerial_path
+from tests.lookalikes import photograph
 from tests.shoot import ARC, CAMERA, campus, errors_deg, models_of, picture, shoot, solved_folder
 
 QUICK = CalibrationOptions(max_features=1500)
@@ -91,6 +93,16 @@ def test_two_scenes_give_two_models_and_strays_get_reasons(tmp_path):
     assert "blank" in summary.unregistered["blank.jpg"] and "no other" in summary.unregistered["noise.jpg"]
     decide(project, lambda ids: topics.EXCLUDED.changes({ids[1]: True}))
     assert calibrate(project).models == [5, 4]
+
+
+def test_a_scene_whose_best_pairs_are_flat_does_not_come_out_inside_out(tmp_path, monkeypatch):
+    views = photograph(tmp_path / "photos", "desk", seed=7, count=23, first=8)
+    import_inputs(project := tmp_path / "project", [tmp_path / "photos"])
+    for guess in cameras._FOCAL_GUESS, 1.2:  # the second is so much too long that the first start goes wrong
+        monkeypatch.setattr(cameras, "_FOCAL_GUESS", guess)
+        assert calibrate(project, redo=True).models == [8]
+        assert np.median(errors_deg(models_of(project)[0], views)) < 1
+        assert models_of(project)[0].views[0].camera.fx == pytest.approx(views[0].camera.fx, rel=0.03)
 
 
 def test_two_photos_are_enough(tmp_path):

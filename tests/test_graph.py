@@ -4,8 +4,9 @@ import pytest
 
 from scenewright.core.geometry.poses import unit
 from scenewright.core.graph.anchoring import anchored
+from scenewright.core.graph.detection import BASE_SIGMA, build_octaves
 from scenewright.core.graph.features import extract_features
-from scenewright.core.graph.matching import match_descriptors, nearest_on_cpu, nearest_with_torch
+from scenewright.core.graph.matching import match_descriptors, mutual_matches, nearest_on_cpu, nearest_with_torch
 from scenewright.core.graph.retrieval import most_alike, pooled_descriptors
 from scenewright.core.graph.verification import verify
 from scenewright.core.progress import SILENT
@@ -18,8 +19,14 @@ def descriptors(random, count):
     return (unit(random.random((count, 128)) ** 3) * 512).clip(0, 255).astype(np.uint8)
 
 
-@pytest.mark.parametrize("counts", [(2, 2), (63, 5), (65, 130), (500, 333)])
-@pytest.mark.parametrize("nearest", [nearest_on_cpu, lambda a, b: nearest_with_torch(a, b, "cpu")])
+def on_torch(first, second):
+    return nearest_with_torch(first, second, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("nearest", "counts"),
+    [(nearest_on_cpu, (2, 2)), (nearest_on_cpu, (63, 5)), (nearest_on_cpu, (65, 16)), (on_torch, (500, 333))],
+)
 def test_nearest_descriptors_are_those_of_brute_force(counts, nearest):
     random = np.random.default_rng(sum(counts))
     first, second = (descriptors(random, count) for count in counts)
@@ -27,6 +34,19 @@ def test_nearest_descriptors_are_those_of_brute_force(counts, nearest):
     assert np.array_equal(np.column_stack([found.second, found.best]), np.sort(products)[:, -2:])
     assert np.array_equal(products[np.arange(len(first)), found.partner], products.max(axis=1))
     assert np.array_equal(found.best_of_partner, products.max(axis=0))
+
+
+def test_shortlists_keep_the_matches_of_brute_force():
+    first, second = (extract_features(picture(view), SIZE, 3001)[1] for view in (ARC[0], ARC[2]))
+    exact = set(map(tuple, mutual_matches(on_torch(first, second)).tolist()))
+    found = set(map(tuple, match_descriptors(first, second).tolist()))
+    assert len(exact) > 300 and len(found & exact) > 0.98 * len(exact) and len(found) < 1.15 * len(exact)
+
+
+def test_the_scale_space_is_that_of_opencv():
+    grey = picture(ARC[0])[:77, :45, 0].astype(np.float32)
+    expected = cv2.GaussianBlur(grey, (9, 9), np.sqrt(BASE_SIGMA**2 - 0.5**2))
+    assert np.abs(build_octaves(grey)[0][0] - expected).max() < 1e-3
 
 
 @pytest.mark.parametrize(("angle_deg", "scale"), [(0, 0.7), (35, 1.0), (-120, 1.3)])

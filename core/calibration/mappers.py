@@ -26,6 +26,7 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     options = pycolmap.IncrementalPipelineOptions(
         min_model_size=min(3, len(problem.photos)),
         extract_colors=False,
+        structure_less_registration_fallback=False,  # it ignores the seed, and can spend minutes on one photo
         random_seed=0,
         num_threads=1,  # more would race for the first pair, and give another model each time
         ba_local_max_num_iterations=4,

@@ -28,6 +28,7 @@ from scenewright.core.scene.rig import Setup
 _SUSPECT_MISFIT, _MAX_MISFIT = 0.05, 0.2
 _SEPARATED = "Photos that seemed to share a camera fit much better apart, so each has its own intrinsics."
 _MIN_POINTS = 15
+_FEW_PHOTOS = 30  # with more, the mapper has adjusted the lens often enough
 _MAX_PINCUSHION, _WIDE_GUESS = 0.03, 0.4
 
 RoughModel = tuple[Reconstruction, bool]
@@ -139,12 +140,7 @@ def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Se
     for model in sorted(models, key=lambda model: -model.num_reg_images()):
         # A false start can leave a model whose photos are all in a larger one.
         if model.num_points3D() >= _MIN_POINTS and not placed.issuperset(model.reg_image_ids()):
-            if _settles_slowly(model, problem):
-                adjust(model, 100, held=problem.held, tolerance=1e-6)
-            elif all(problem.photos[image_id - 1].focal_px for image_id in model.reg_image_ids()):
-                adjust(model, 10, held=problem.held)
-            else:
-                settle_focal(model, problem.held)
+            _settle(model, problem)
             kept.append(with_best_principal_point(model, problem.held))
             placed.update(model.reg_image_ids())
     return kept
@@ -159,12 +155,16 @@ def _looks_inside_out(models: list[Reconstruction], problem: Problem) -> bool:
     return bool(free) and bool(np.median(np.divide(unbent, corners)) > 1 + _MAX_PINCUSHION)
 
 
-def _settles_slowly(model: Reconstruction, problem: Problem) -> bool:
+def _settle(model: Reconstruction, problem: Problem) -> None:
     """A guessed fisheye starts far off, and a held baseline that no point spans pulls only faintly at the scale."""
-    setup = problem.setup
-    if problem.lens is Lens.OPENCV_FISHEYE and len(setup.lenses) < len(problem.photos):
-        return True
-    return bool(problem.held.mounts) and setup.is_metric and not is_in_metres(model, setup)
+    setup, held, photos = problem.setup, problem.held, [problem.photos[each - 1] for each in model.reg_image_ids()]
+    guessed_fisheye = problem.lens is Lens.OPENCV_FISHEYE and len(setup.lenses) < len(problem.photos)
+    if guessed_fisheye or (held.mounts and setup.is_metric and not is_in_metres(model, setup)):
+        adjust(model, 100, held=held, tolerance=1e-6)
+    elif len(photos) <= _FEW_PHOTOS and not all(photo.focal_px for photo in photos):
+        settle_focal(model, held)
+    else:
+        adjust(model, 10, held=held)
 
 
 def _is_per_photo(seed: Seed, problem: Problem) -> bool:

@@ -12,6 +12,7 @@ from scenewright.core.arrays import Array
 from scenewright.core.doppelgangers.links import FIRM_INLIERS, Links
 from scenewright.core.doppelgangers.placement import Placement
 from scenewright.core.geometry.components import component_labels
+from scenewright.core.graph.structure import strongest_forest
 from scenewright.core.scene.matches import MatchGraph
 
 _MIN_CHAINED, _FOLLOWING_SHARE, _CORE_SHARE = 5, 0.12, 0.3
@@ -25,7 +26,9 @@ class Backbone:
     def __init__(self, links: Links, own_weight: Array, factor: Array, forced: Array, barred: Array) -> None:
         self.links, self.weight = links, (weight := own_weight * factor)
         order = np.lexsort((-weight, ~forced))
-        self.is_member = _spanning_forest(links, order[~barred[order]])
+        order, self.is_member = order[~barred[order]], np.zeros(len(links), bool)
+        forest = strongest_forest(len(links.photos), links.pairs[order], np.arange(len(order))[::-1])
+        self.is_member[order[forest]] = True
         best = np.zeros(len(links.photos))
         np.maximum.at(best, links.pairs.ravel(), np.where(barred, 0, np.minimum(weight, own_weight)).repeat(2))
         # Weak links often mix true and false matches, so they must not vouch for others.
@@ -101,19 +104,3 @@ class Backbone:
         for photo in reversed(order):
             if photo in self._parent:
                 self._size[self._parent[photo][0]] += self._size[photo]
-
-
-def _spanning_forest(links: Links, order: Array) -> Array:
-    leader, chosen = list(range(len(links.photos))), np.zeros(len(links), bool)
-
-    def find(photo: int) -> int:
-        while leader[photo] != photo:
-            leader[photo] = leader[leader[photo]]
-            photo = leader[photo]
-        return photo
-
-    for link in order.tolist():
-        a, b = map(find, links.keys[link])
-        if a != b:
-            leader[a], chosen[link] = b, True
-    return chosen

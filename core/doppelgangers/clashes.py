@@ -50,16 +50,18 @@ def find_clashes(placement: Placement) -> list[Clash]:
 
 def _compare(placement: Placement, pair: Pair, offset: float, first: Array, second: Array) -> Clash | None:
     """Both photos' points, drawn into the second photo."""
-    b = pair[1]
+    b, is_shared = pair[1], np.isin(placement.tracks[second], placement.tracks[first], kind="table")
+    if is_shared.sum() < _MIN_SHARED:
+        return None
     own = placement.rays[second] @ placement.rotations[b].T
     other = (placement.points[first] - placement.centres[b]) @ placement.rotations[b].T
     own, flat = own[:, :2] / own[:, 2:], other[:, :2] / np.maximum(other[:, 2:], 1e-9)
-    low, size = own.min(axis=0), np.ptp(own, axis=0) + 1e-9
+    low, high = np.array([(each.min(), each.max()) for each in own.T]).T
+    size = high - low + 1e-9
     places = (flat - low) / size
-    alike = np.sum(unit(other) * (placement.rays[first] @ placement.rotations[b].T), axis=1) > np.cos(_MAX_OFFSET)
+    alike = np.einsum("ij,ij->i", unit(other), placement.rays[first] @ placement.rotations[b].T) > np.cos(_MAX_OFFSET)
     inside = alike & ((places >= 0) & (places < 1)).all(axis=1)
-    is_shared = np.isin(placement.tracks[second], placement.tracks[first])
-    if is_shared.sum() < _MIN_SHARED or not inside.any():
+    if not inside.any():
         return None
     own_places = (own - low) / size
     shared, theirs, ours = _counts(own_places[is_shared]), _counts(places[inside]), _counts(own_places)

@@ -9,6 +9,7 @@ from scenewright.core.formats.colmap import Reconstruction
 from scenewright.core.geometry.poses import unit
 
 MIN_POINTS = 6
+_MAX_SIGHTINGS = 600
 _TOLERANCE = 0.008  # of the picture's diagonal
 _MIN_FIT_SHARE = 0.4
 _DEPTH_RANGE = 3.0
@@ -42,7 +43,8 @@ class Placement:
 
     def sightings(self, link: int) -> list[tuple[Array, Array]]:
         """For each photo of the link: its matched keypoints whose partners have a point, and those points."""
-        ends = self.links.ends_of(link).T
+        ends = self.links.ends_of(link)
+        ends = ends[:: 1 + len(ends) // _MAX_SIGHTINGS].T
         known = np.isfinite(self.points[ends, 0])
         return [(ends[s][known[1 - s]], self.points[ends[1 - s][known[1 - s]]]) for s in (0, 1)]
 

@@ -59,7 +59,8 @@ def propose_sequences(photos: list[Photo]) -> list[Sequence]:
         long_s = max(_LONG_GAP_S, _LONG_GAP_STEPS * np.quantile(known, 0.5, method="lower")) if len(known) else np.inf
         for run in np.split(np.array(group), np.flatnonzero(gaps > long_s) + 1):
             members = list({_frame(photos[index]): photos[index] for index in run.tolist()}.values())
-            sequences.append(Sequence(folder or device or "photos", run, _has_order(members), None, _role(members)))
+            name = folder or " ".join(dict.fromkeys(device.split())) or "photos"  # EXIF repeats the maker
+            sequences.append(Sequence(name, run, _has_order(members), None, _role(members)))
     return sequences
 
 

@@ -44,7 +44,7 @@ class LinkSummary:
     def __str__(self) -> str:
         turned = f" and {self.rms_deg:.3f}°" * (self.by == Evidence.IMAGES)
         left_out = f"; left out: {', '.join(self.left_out[:5])}{', …' * (len(self.left_out) > 5)}" * bool(self.left_out)
-        return f"{' and '.join(self.blocks)}: {self.used:,} {self.by}, RMS {self.rms:.3g}{turned}{left_out}"
+        return f"{' and '.join(self.blocks)}: {self.used:,} {self.by}, RMS {self.rms:.3g} units{turned}{left_out}"
 
 
 @dataclass(frozen=True)
