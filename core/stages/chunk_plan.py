@@ -24,7 +24,7 @@ from scenewright.core.training.seeding import distance_to_cameras
 
 _HELD_PER_KEPT = 2  # a chunk holds the coarse scene besides its own splats, and that is as large as they are
 _STREET_M = 10.0  # how far a drive's cameras are from what they see
-_SPAN_FRAMES = 60
+_SPAN_FRAMES, _WHOLE_FRAMES = 60, 240
 _TORCH_BYTES = 0.3e9
 
 
@@ -82,8 +82,8 @@ def _spans(job: TrainingJob) -> Array:
     options, clips = job.options, clips_of(job.project)
     times_s = np.array([view.time_s or 0.0 for view in timed(job.project, job.data.views)])
     frames = np.ptp(times_s) * max(clips, key=lambda clip: len(clip.frames)).rate_hz if clips else 0
-    count = options.chunks or (math.ceil(frames / _SPAN_FRAMES) if frames > 2 * _SPAN_FRAMES else 1)
-    if options.refine_poses or options.gpus > 1 or Use.ON in (options.sky, options.ground, options.refine_rig):
+    count = options.chunks or (math.ceil(frames / _SPAN_FRAMES) if frames > _WHOLE_FRAMES else 1)
+    if options.refine_poses or Use.ON in (options.sky, options.ground, options.refine_rig):
         count = 1
     return np.argsort(np.argsort(times_s)) * min(count, len(times_s)) // len(times_s)
 

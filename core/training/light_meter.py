@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array, csr_array, eye_array
 from scipy.sparse.linalg import lsqr, matrix_power
 from scipy.spatial import KDTree
 
@@ -15,7 +15,7 @@ _THUMBNAIL_PX = 64
 _POINTS_PER_PHOTO, _MIN_SHARED = 200, 15
 _NEAR_RANKS, _FAR_RANKS = (2, 3), (5, 9, 17, 33)  # the far ones keep small errors from adding up along a path
 _MIN_COSINE = 0.7
-_DAMPING, _SPREAD_STEPS = 0.3, 5
+_DAMPING, _SPREAD_STEPS, _REAL_DRIFT = 0.3, 5, 3.0
 _DEVIATION_PER_MEDIAN = 1.4826 / 2**0.5  # of one photo, from the differences between two
 _BLACK = 8.0  # levels, added before the logarithm
 
@@ -88,6 +88,13 @@ class LightMeter:
         )
         rgba = self._thumbnails[index, rows, columns]
         return np.where((inside & (rgba[:, 3] == 255))[:, None], np.log(rgba[:, :3] + _BLACK), np.nan)
+
+
+def drifts(log_gains: Array, surroundings: csr_array) -> bool:
+    """Whether the gains' local means vary by more than their jitter alone would make them."""
+    means, own = surroundings @ log_gains, eye_array(len(log_gains)) - surroundings
+    by_chance = np.var(own @ log_gains) * surroundings.power(2).sum() / own.power(2).sum()
+    return bool(np.var(means) > _REAL_DRIFT * by_chance)
 
 
 def _thumbnail(rgba: Array) -> Array:

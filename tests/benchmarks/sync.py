@@ -1,16 +1,23 @@
 """Time offsets: by motion on real videos, and by sound and by poses on the synthetic event."""
 
 import shutil
+from collections import Counter
 from dataclasses import replace
-from itertools import islice
+from itertools import combinations, islice
 
 import av
 import numpy as np
 
+from scenewright.core.dynamic.offsets import correlate, place
+from scenewright.core.dynamic.signals import motion_signal
 from scenewright.core.formats.mp4 import SOUND_RATE_HZ, write_mp4
 from scenewright.core.geometry.similarity import fit_similarity
+from scenewright.core.project.project import Project
 from scenewright.core.scene.camera import Camera
+from scenewright.core.stages.clips import own_clips
 from scenewright.core.stages.loading import load_calibration
+from scenewright.core.stages.movers import gestures_of
+from scenewright.core.stages.sync import SURE
 from scenewright.core.synthetic.event import CREW, Event
 from scenewright.core.synthetic.event_files import write_video
 from tests.benchmarks.harness import DATA, scenewright, scratch
@@ -60,6 +67,29 @@ def trimming(trims=(("cam01", 5), ("cam02", 12), ("cam03", 23), ("cam04", 30))):
         return figures
 
 
+def unposed_tripods(trials=100, seed=9):
+    """Two to six of basketball's cameras, each trimmed at random, by motion alone. Counts clips, but for the clock's."""
+    with scratch() as folder:
+        scenewright("import", folder / "project", DATA / "basketball")
+        with Project.writing(folder / "project") as project:
+            gestures = [gestures_of(project, clip) for clip in own_clips(project)]
+    rng, counts = np.random.default_rng(seed), Counter()
+    for _ in range(trials):
+        cameras = np.sort(rng.choice(len(gestures), rng.integers(2, 7), replace=False))
+        starts, ends = rng.integers(0, 13, len(cameras)), len(gestures[0]) - rng.integers(0, 11, len(cameras))
+        signals = [
+            motion_signal(gestures[camera][start:end], np.arange(end - start) / 30, 30)
+            for camera, start, end in zip(cameras, starts, ends, strict=True)
+        ]
+        found = place({(a, b): correlate(signals[a], signals[b]) for a, b in combinations(range(len(signals)), 2)}, {})
+        clock = min(found, key=lambda clip: (found[clip].confidence < SURE, clip))
+        for clip in found.keys() - {clock}:
+            error = 30 * (found[clip].offset_s - found[clock].offset_s) - starts[clip] + starts[clock]
+            sureness = "sure" if found[clip].confidence >= SURE else "doubtful"
+            counts[f"{sureness}_{'right' if abs(error) < 1.5 else 'wrong'}"] += 1
+    return {key: counts[key] for key in ("sure_right", "sure_wrong", "doubtful_right", "doubtful_wrong")}
+
+
 def sound(seed=0, frames=120, noise=0.1):
     """Blank pictures, and each microphone with its own echo, tone and noise. The music's level is about 0.1."""
     event, crew, rng = Event(seed), late_crew(seed, frames), np.random.default_rng(seed)
@@ -100,6 +130,7 @@ def silent_videos(seed=0, frames=48, cameras=3):
 def run():
     return {
         "trimming": trimming(),
+        "unposed_tripods": unposed_tripods(),
         "sound": sound(),
         "silent_videos": [silent_videos(seed) for seed in range(3)],
     }

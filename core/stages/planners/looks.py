@@ -18,7 +18,7 @@ from scenewright.core.scene.photo import Photo
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.stages.sequences import Labels
 from scenewright.core.stages.training_plan import TrainingJob
-from scenewright.core.training.light_meter import LightMeter
+from scenewright.core.training.light_meter import LightMeter, drifts
 from scenewright.core.training.look_groups import Light, Stamp, sort_into_looks
 
 MAX_LOOKS = 32
@@ -126,6 +126,8 @@ def _add_exposure(job: TrainingJob, photos: _Photos, look_of: Array) -> None:
 
     log_gains = _log_gains_over(job.scene, job) if job.scene else photos.meter.log_gains(look_of)
     surroundings = None if is_asked or job.scene else photos.meter.surroundings(look_of)
+    if surroundings is not None and not drifts(log_gains, surroundings):
+        surroundings = None
     has_sky = any(part.name == "sky" for part in job.parts)
     alone = {name for name, stamp in photos.stamps.items() if has_sky and not stamp.run}
     names, groups = [view.name for view in job.data.views], None if job.scene else look_of
