@@ -110,7 +110,8 @@ def test_photos_bring_a_blurred_render_its_detail_though_its_depth_is_wrong():
             return 1 / self(view).depth
 
     render, wanted = opaque(Blurred()(target)), campus.render(target)[0] / 255
-    warps = Warper(TrainingSet(views, photos), Blurred(), 192 * 120).warp(target, render)
+    witnesses = Witnesses(views, Blurred(), 192 * 120)
+    warps = Warper(TrainingSet(views, photos), Blurred(), witnesses, 192 * 120).warp(target, render)
     assert np.square(render + warps.photos - wanted).mean() < 0.8 * np.square(render - wanted).mean()
 
 

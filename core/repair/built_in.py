@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from scenewright.core.repair.denoiser import Denoiser
 
 _FOLDS, _FRESH = 2, 3
-_REHEARSING, _OPINING, _DENOISING = 0.44, 0.36, 0.2
+_REHEARSING, _OPINING, _DENOISING = 0.38, 0.42, 0.2
 _SMALL_STEPS_PER_STEP, _NETWORK_STEPS_PER_STEP = 5.0, 0.6
-_USUAL_ERROR, _MAX_PIXELS = 0.1, 300_000
+_USUAL_ERROR, _MAX_PIXELS = 0.15, 300_000
 _TASK = "Fitting the repairer"
 
 
@@ -86,7 +86,10 @@ class BuiltIn:
         view, draw = request.view, request.draw
         if not self._of_round or self._of_round[0].draw is not draw:
             scene = replace(request.scene, splats=matte(request.scene.splats))
-            self._of_round = Warper(self._data, draw, _MAX_PIXELS), Drawer(scene, draw.pixels, draw.gsplat)
+            self._of_round = (
+                Warper(self._data, draw, request.witnesses, _MAX_PIXELS),
+                Drawer(scene, draw.pixels, draw.gsplat),
+            )
         warper, draw_matte = self._of_round
         in_time = view.time_s is None or self._moment[0] <= view.time_s <= self._moment[1]
         opinions = Opinions(self._earlier, draw_matte, self._fresh if in_time else [])

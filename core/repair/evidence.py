@@ -12,8 +12,8 @@ from scenewright.core.repair.warping import Warper
 from scenewright.core.repair.witnesses import WITNESS_PIXELS
 from scenewright.core.scene.camera import View
 
-USUAL_MIX = 0.16, 0.15, 0.12, 0.08, 0.3, 0.5, 0.33
-"""How much of each proposal helps a finished scene, by least squares on validation views of several scenes."""
+USUAL_MIX = 0.2, 0.19, 0.15, 0.1, 0.37, 0.62, 0.41
+"""Of the proposals: a quarter more than is best for validation views, since training keeps only part of a change."""
 PROPOSALS = len(USUAL_MIX)
 """Other pictures of the view. They lead the evidence, as RGB differences from the render."""
 CHANNELS = 3 * PROPOSALS + 8

@@ -13,7 +13,7 @@ from scenewright.core.repair.evidence import Opinions, Pair, evidence_of, pair_o
 from scenewright.core.repair.retraining import DEEPEST_REWIND, retrained
 from scenewright.core.repair.steadying import Backdrop, steadying
 from scenewright.core.repair.warping import Warper
-from scenewright.core.repair.witnesses import remoteness
+from scenewright.core.repair.witnesses import WITNESS_PIXELS, Witnesses, remoteness
 from scenewright.core.scene.camera import View
 from scenewright.core.scene.model import Model
 from scenewright.core.scene.splats import Splats
@@ -78,7 +78,7 @@ class Understudies:
 
         draw, *others = (Drawer(each, self.pixels, self.gsplat) for each in scenes)
         opinions = Opinions(others[0], others[1], others[2:])
-        warper = Warper(data, draw, self.pixels)
+        warper = Warper(data, draw, Witnesses(data.views, draw, WITNESS_PIXELS), self.pixels)
         return [
             pair_of(evidence_of(self.data.views[index], warper, opinions), self.data.photos[index])
             for index in np.flatnonzero(left_out).tolist()

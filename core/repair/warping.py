@@ -36,9 +36,9 @@ class Warps(NamedTuple):
 
 
 class Warper:
-    def __init__(self, data: TrainingSet, draw: Drawer, pixels: float) -> None:
-        self._data, self.draw, self._pixels = data, draw, pixels
-        self._witnesses = Witnesses(data.views, draw, WITNESS_PIXELS)
+    def __init__(self, data: TrainingSet, draw: Drawer, witnesses: Witnesses, pixels: float) -> None:
+        """The witnesses are the views of `data`. Photos are warped from at most `pixels`."""
+        self._data, self.draw, self._witnesses, self._pixels = data, draw, witnesses, pixels
         self._source = lru_cache(_KEPT_SOURCES)(self._photo_and_render)
 
     def warp(self, view: View, render: Array) -> Warps:

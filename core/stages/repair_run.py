@@ -36,12 +36,12 @@ from scenewright.core.stages.training_plan import plan_training, planned
 from scenewright.core.training.parts import Part
 from scenewright.core.training.training_set import TrainingSet
 
-_STEADYING, _FITTING, _GENERATED = 0.48, 0.2, 0.32
-"""Shares of the time. The further out a round is, the more of `_GENERATED` it gets."""
+_STEADYING, _FITTING, _GENERATED = 0.45, 0.2, 0.35
+"""Shares of the time."""
 _REDONE = 1.5  # of the schedule, redone by a steadying that is as long as the training
 _FEW_STEPS_PER_PHOTO = 5
 _ENDING = 0.01  # of the time, for tidying up and leaving
-_MAX_TARGETS, _VALIDATION_PHOTOS, _REHEARSAL_PHOTOS = 32, 8, 64
+_MAX_TARGETS, _MAX_ON_THE_WAY, _VALIDATION_PHOTOS, _REHEARSAL_PHOTOS = 32, 12, 8, 64
 _TOLERANCE_DB = 0.5
 _STEADYING_TOLERANCE_DB = 1.5  # it is meant to fit the training photos less slavishly
 
@@ -119,20 +119,27 @@ class _Run:
         steady = not (waiting or self._rounds.current or self._scene.motion)
         reaches = self._reaches(waiting or self._rounds.current, afresh=not waiting)[: 1 if review else None]
         fit = bool(reaches) and not repairer and not self._repairer_path.exists()
-        per_reach = 2 * _GENERATED / (self._options.rounds + 1)
         trained_on = ([waiting.reach] if waiting else []) + ([] if review else reaches)
-        shares = _STEADYING * steady + _FITTING * fit + per_reach * sum(trained_on)
+        shares = _STEADYING * steady + _FITTING * fit + sum(map(self._share, trained_on))
         whole = self._whole * (shares if review else 1)
         timetable = Timetable(whole, shares or 1, used_s + _ENDING * whole.seconds)
         if steady:
             self._steady(timetable.take(_STEADYING))
-        if waiting and not self._train_on(waiting, timetable.take(per_reach * waiting.reach)):
+        if waiting and not self._train_on(waiting, timetable.take(self._share(waiting.reach))):
             return
         for reach in reaches:
             repairer = repairer or self._built_in(timetable.take(_FITTING) if fit else None)
             made = self._generate(repairer, reach)
-            if review or not self._train_on(made, timetable.take(per_reach * reach, self._overhead_s)):
+            if review or not self._train_on(made, timetable.take(self._share(reach), self._overhead_s)):
                 return
+
+    @property
+    def _all_reaches(self) -> list[float]:
+        return [(step + 1) / self._options.rounds for step in range(self._options.rounds)]
+
+    def _share(self, reach: float) -> float:
+        """The further out a round is, the more of the time it gets."""
+        return _GENERATED * reach**2 / sum(each**2 for each in self._all_reaches)
 
     def _most_remote(self, views: list[View], count: int) -> list[View]:
         if len(views) <= count:
@@ -143,8 +150,7 @@ class _Run:
     def _reaches(self, last: Round | None, afresh: bool) -> list[float]:
         """The steps outward that are left. `afresh` starts over if the last round got all the way."""
         reached = last.reach if last and last.targets == self._key and not (afresh and last.reach == 1) else 0
-        steps = (np.arange(self._options.rounds) + 1) / self._options.rounds
-        return [reach for reach in steps.tolist() if reach > reached and self._targets]
+        return [reach for reach in self._all_reaches if reach > reached and self._targets]
 
     @property
     def _rehearsed(self) -> list[int]:
@@ -176,7 +182,8 @@ class _Run:
 
     def _generate(self, repairer: Repairer, reach: float) -> Round:
         made = replace(self._rounds.begin(), repairer=repairer.name, targets=self._key, reach=reach)
-        views = [on_the_way(target, self._real.views, self._distance, reach) for target in self._targets]
+        targets = self._targets if reach == 1 else self._most_remote(self._targets, _MAX_ON_THE_WAY)
+        views = [on_the_way(target, self._real.views, self._distance, reach) for target in targets]
         made = generate(self._rounds, made, views, repairer, self._drawer(self._scene), self._real, self._reporter)
         self._save(made)
         return made
