@@ -107,6 +107,15 @@ def test_the_orbit_keeps_to_the_side_that_was_photographed(first):
     assert np.hypot(x, y) == pytest.approx(4, abs=0.02)
 
 
+@pytest.mark.parametrize(("late_s", "start_s"), [(0.1, 0.1), (0.6, 0.0)])
+def test_an_orbit_skips_the_moment_before_every_camera_films_but_not_most_of_a_clip(late_s, start_s):
+    motion = replace(sliding_last(SCENE.splats.table, 1, (0, 1, 0)), times_s=np.array([0.0, 1.0]))
+    takes = ("a/0", 0.0), ("a/1", 1.0), ("b/0", late_s), ("b/1", 1.0)
+    scene = replace(SCENE, motion=motion, views=[replace(facing_the_wall(0), name=n, time_s=t) for n, t in takes])
+    times_s = Flight(orbit(scene), scene).scene_times(np.arange(0, 5, 0.01))
+    assert (times_s.min(), times_s.max()) == pytest.approx((start_s, 1), abs=0.011)
+
+
 def test_a_path_goes_from_json_to_a_project_to_video_frames_and_stills(cli, yard_project, tmp_path):  # noqa: F811
     ahead = {"forward": [1, 0, 0], "up": [0, 0, 1], "fov_deg": 60}
     keys = [{"position": [0, 0, 1.5], **ahead}, {"position": [8, 0, 1.5], "at_s": 1, **ahead}]

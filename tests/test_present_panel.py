@@ -136,6 +136,8 @@ def test_keys_make_a_path_that_previews_and_exports(window, qtbot, yard_project,
     for x in 0, 4, 8:
         user.stand(facing_the_wall(x))
         user.press(K.Key_K)
+    assert not user.session.overlays.layers["camera path"]  # from on the last key, its outline would frame the picture
+    window.viewport.moved()
     assert user.session.overlays.layers["camera path"]
     page.keys.item(1, 0).setText("2,5")
     page.keys.item(2, 1).setText("wide")

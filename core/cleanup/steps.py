@@ -16,7 +16,7 @@ Matrix = Annotated[
 ]
 _Length = Annotated[int, Field(ge=0, le=16_000)]
 _Pixel = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
-_NOTICEABLE_SHARE = 1e-4
+_NOTICEABLE_SHARE = 1e-3
 
 
 class Strength(StrEnum):
@@ -154,6 +154,6 @@ def floater_finding(count: int, total: int, strength: Strength, removed: bool) -
     found = f"{'Removed' if removed else 'Found'} {count:,} floater{'s' * (count != 1)} among {total:,} splats"
     if count > _NOTICEABLE_SHARE * total:
         return f"{found}."
-    found = f"{found}, too few to show" if count else "Found no floaters"
+    found = f"{found}, which may be too few to notice" if count else "Found no floaters"
     stronger = "a greater strength, " * (strength is not Strength.STRONG)
     return f"{found}. Haze that the photos depend on is kept: try {stronger}deleting it by hand, or Repair."

@@ -1,5 +1,6 @@
 """Smooth motion through a path's keys."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from scenewright.core.scene.camera_path import CameraPath
 from scenewright.core.scene.splat_scene import SplatScene
 from scenewright.core.scene.splat_transform import uprighting
 
-_MAX_ROLL_SINE = 0.87
+_MAX_ROLL_SINE, _MOST = 0.87, 0.8
 _X, _Y, _Z = np.eye(3)
 
 
@@ -33,6 +34,8 @@ class Flight:
         self._times = [(key.at_s, key.time_s) for key in keys if key.time_s is not None]
         self._looks = [(key.at_s, key.look) for key in keys if key.look is not None]
         self._span_s = (float(scene.motion.times_s[0]), float(scene.motion.times_s[-1])) if scene.motion else None
+        if self._span_s and not self._times:
+            self._span_s = _while_all_film(scene.views, *self._span_s)
         self._real_time = path.real_time or not self._times
 
     def frame_times(self, rate_hz: float) -> Array:
@@ -80,6 +83,16 @@ class Flight:
         )
         values: Array = self._values[first] + share * (change + (1 - share) * lean)
         return values
+
+
+def _while_all_film(views: list[View], first_s: float, last_s: float) -> tuple[float, float]:
+    """Less the ragged ends of clips that start apart, where depth is partly a guess, if that loses little."""
+    clips = defaultdict(list)
+    for view in views:
+        if view.time_s is not None:
+            clips[view.name.rpartition("/")[0]].append(view.time_s)
+    start_s, end_s = max([first_s, *map(min, clips.values())]), min([last_s, *map(max, clips.values())])
+    return (start_s, end_s) if end_s - start_s >= _MOST * (last_s - first_s) else (first_s, last_s)
 
 
 def _angles(rotations: Array) -> Array:

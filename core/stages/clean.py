@@ -85,10 +85,9 @@ def clean(
     return CleanSummary(*counts, titles, vector(scene.up), not dry_run, files, findings)
 
 
-def find_floaters(project: Path, strength: Strength, *, reporter: Reporter = SILENT) -> Strength:
+def find_floaters(project: Path, strength: Strength, *, reporter: Reporter = SILENT) -> None:
     """As a job, so that the window finds them stored."""
     cleaner_for(load_scene(project, clean=False), Project.open(project), reporter).floaters_after([], strength)
-    return strength
 
 
 def _check_destination(source: Path, out: Path | None, project: Project | None, saves: bool) -> None:

@@ -22,7 +22,7 @@ class Floaters(QWidget):
         super().__init__()
         self._desk, self._session, self._counter = desk, desk.session, Background(self)
         self.draft: RemoveFloaters | None = None
-        self._awaited: bool | None = None
+        self._awaited: tuple[Strength, bool] | None = None
         self.strength = QComboBox()
         self.strength.addItems([each.title() for each in Strength])
         self.strength.setCurrentText(Strength.NORMAL.title())
@@ -37,15 +37,15 @@ class Floaters(QWidget):
     def _find(self, remove: bool) -> None:
         strength, project = Strength(self.strength.currentText().lower()), self._desk.document.project
         if project and self.draft != RemoveFloaters(strength):
-            self._awaited = remove
+            self._awaited = strength, remove
             self._session.jobs.start("Finding floaters", deferred("clean:find_floaters", project.path, strength))
         else:
             self._count(strength, remove)
 
     def _take_job(self, outcome: Outcome) -> None:
-        remove, self._awaited = self._awaited, None
-        if remove is not None and isinstance(outcome, Succeeded) and isinstance(outcome.result, Strength):
-            self._count(outcome.result, remove)
+        awaited, self._awaited = self._awaited, None
+        if awaited and isinstance(outcome, Succeeded):
+            self._count(*awaited)
 
     def _count(self, strength: Strength, remove: bool) -> None:
         if (cleaner := self._desk.document.cleaner) and (studio := self._desk.studio):

@@ -46,8 +46,8 @@ class Witness(QObject):
         self._was_playing = False
         session.camera.steered.connect(lambda: self.saw.emit(Deed.FLY))
         session.camera.wanted.connect(lambda _, moving, __: self.saw.emit(Deed.RIDE if moving else Deed.JUMP))
-        self._selection.photo_changed.connect(lambda: self._selection.photo and self.saw.emit(Deed.PICK_PHOTO))
-        self._selection.pair_changed.connect(lambda: self._selection.pair and self.saw.emit(Deed.PICK_PAIR))
+        self._selection.photo_changed.connect(lambda: self.saw.emit(Deed.PICK_PHOTO) if self._selection.photo else None)
+        self._selection.pair_changed.connect(lambda: self.saw.emit(Deed.PICK_PAIR) if self._selection.pair else None)
         self._playback.state_changed.connect(self._follow_playback)
         session.jobs.finished.connect(self._follow_job)
 
