@@ -3,7 +3,7 @@
 import numpy as np
 
 from scenewright.core.arrays import Array
-from scenewright.core.calibration.triangulation import rays_of, track_points
+from scenewright.core.calibration.triangulation import MIN_PARALLAX_RAD, rays_of, track_points
 from scenewright.core.doppelgangers.links import Links
 from scenewright.core.formats.colmap import Reconstruction
 from scenewright.core.geometry.poses import unit
@@ -11,7 +11,7 @@ from scenewright.core.geometry.poses import unit
 MIN_POINTS = 6
 _MAX_SIGHTINGS = 600
 _TOLERANCE = 0.008  # of the picture's diagonal
-_MIN_FIT_SHARE = 0.4
+_MIN_FIT_SHARE, _MIN_MEETING_SHARE = 0.4, 0.33
 _DEPTH_RANGE = 3.0
 
 
@@ -53,7 +53,17 @@ class Placement:
         if not self.together[link]:
             return False
         seen = np.concatenate([self._sees(*sighting) for sighting in self.sightings(link)])
-        return bool((seen if len(seen) >= MIN_POINTS else self._rays_meet(link)).mean() >= _MIN_FIT_SHARE)
+        if len(seen) < MIN_POINTS:
+            return bool(self._rays_meet(link).mean() >= _MIN_FIT_SHARE)
+        # Poses that break a link leave few of its tracks a point, and those may lie on the hinge of the break.
+        return bool(seen.mean() >= _MIN_FIT_SHARE and self._most_can_meet(link))
+
+    def _most_can_meet(self, link: int) -> bool:
+        ends = self.links.ends_of(link)
+        if np.isfinite(self.points[ends, 0]).mean() >= 0.5:
+            return True
+        parallel = np.linalg.norm(np.subtract(*self.rays[ends.T]), axis=1) < 2 * MIN_PARALLAX_RAD
+        return bool((parallel | self._rays_meet(link)).mean() >= _MIN_MEETING_SHARE)
 
     def _rays_meet(self, link: int) -> Array:
         """At a depth like that of the rest of what the first photo sees."""
