@@ -4,7 +4,7 @@ from dataclasses import replace
 from operator import is_
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -32,6 +32,9 @@ def _joined(site: Site, field: str, empty: Array) -> Array:
     return np.concatenate([empty, *(getattr(each, field) for each in site.residuals)])
 
 
+_MANY_ROWS, _AFTER_TABLE_MS = 5000, 30  # a long table shows first, and then the 3D view
+
+
 class FitPage(QWidget):
     def __init__(self, state: AlignmentState, blocks: BlockList) -> None:
         super().__init__()
@@ -55,6 +58,8 @@ class FitPage(QWidget):
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
         self._shown: tuple[object, ...] | None = None
+        self._soon = QTimer(self, singleShot=True, interval=_AFTER_TABLE_MS)
+        self._soon.timeout.connect(self._draw_fit)
         for signal in state.changed, state.document.model_changed, blocks.chosen:
             signal.connect(self.refresh)
         self._overlays.dragged.connect(self._drag)
@@ -95,7 +100,14 @@ class FitPage(QWidget):
         self._gizmo = None
         if block is not None and (block in site.placed or block in site.unplaced):
             self._gizmo = gizmo_for(alignment.blocks[block], site.placed.get(block, Similarity()), display)
-        self._draw(alignment, site, display, self._gizmo)
+        if len(self._photos) < _MANY_ROWS:
+            self._draw(alignment, site, display, self._gizmo)
+        else:
+            self._soon.start()
+
+    def _draw_fit(self) -> None:
+        if self._shown and self._display and self._state.alignment:
+            self._draw(self._state.alignment, self._state.site, self._display[1], self._gizmo)
 
     def _figures(self, site: Site, display: Display) -> str:
         used, apart = _joined(site, "used", np.zeros(0, bool)), len(site.unplaced)
