@@ -42,8 +42,9 @@ def adjust(
     held: Held = NOTHING_HELD,
     tolerance: float = 1e-3,
     focal: bool = True,
+    damping: float = 1e-7,
 ) -> float:
-    """Robust bundle adjustment. Returns the cost per residual."""
+    """Robust bundle adjustment. Returns the cost per residual. From a close start, damping only slows it."""
     options = pycolmap.BundleAdjustmentOptions(refine_principal_point=principal_point, print_summary=False)
     options.refine_focal_length = focal
     options.ceres.loss_function_type = pycolmap.LossFunctionType.CAUCHY
@@ -52,7 +53,7 @@ def adjust(
     options.ceres.max_num_images_direct_dense_cpu_solver = 150
     solver = options.ceres.solver_options
     solver.max_num_iterations, solver.function_tolerance, solver.num_threads = iterations, tolerance, CORES
-    solver.initial_trust_region_radius = 1e7  # the start is close, so damping only slows the weak directions
+    solver.initial_trust_region_radius = 1 / damping
     summary = pycolmap.create_default_bundle_adjuster(options, _config(reconstruction, held), reconstruction).solve()
     return float(summary.ceres_summary.final_cost / max(summary.num_residuals, 1))
 
@@ -95,7 +96,8 @@ def with_best_principal_point(reconstruction: Reconstruction, held: Held = NOTHI
         return reconstruction, False
     trial = copy.deepcopy(reconstruction)
     # Equally many steps for both, or what the robust loss still had to gain would be taken for evidence.
-    fixed, freed = adjust(reconstruction, 3, False, held, 0), adjust(trial, 3, True, held, 0)
+    fixed = adjust(reconstruction, 3, False, held, tolerance=0, damping=1e-5)
+    freed = adjust(trial, 3, True, held, tolerance=0, damping=1e-5)  # undamped, its first steps overshoot
     evidence = (1 - freed / fixed) * trial.compute_num_observations() / len(shared_by)
     plausible = all(_principal_shift(trial.camera(camera_id)) < _MAX_PRINCIPAL_SHIFT for camera_id in shared_by)
     return (trial, True) if plausible and evidence > _MIN_EVIDENCE else (reconstruction, False)
