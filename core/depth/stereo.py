@@ -62,7 +62,7 @@ def refined_inverse(frame: Frame, sources: list[Frame], inverse: Array, step: fl
 
 def _as_map(frame: Frame, sources: list[Frame], inverse: Array, scores: Array) -> DepthMap:
     opaque = cv2.resize(frame.opaque * np.uint8(255), inverse.shape[::-1], interpolation=cv2.INTER_AREA)
-    fits = cv2.erode(opaque, np.ones((WINDOW, WINDOW), np.uint8), borderValue=0) == 255  # type: ignore[call-overload]
+    fits = cv2.erode(opaque, np.ones((WINDOW, WINDOW), np.uint8), borderValue=0) == 255
     depth = np.divide(1, inverse, np.zeros_like(inverse), where=fits & (inverse > 0))
     seen_by = np.zeros(depth.shape, np.uint8)
     for source in sources:
