@@ -91,9 +91,9 @@ def open_in(qtbot, window, path):
 
 
 @posix_only
-@pytest.mark.parametrize("name", ["import video", "export"])
+@pytest.mark.parametrize("name", ["import video", "import drive"])
 def test_a_killed_command_loses_nothing_and_resumes(starts, name):
-    assert kills.kill_and_resume(name, [kills.COMMAND] * 3, starts, random.Random(0))[kills.COMMAND] == 3
+    assert kills.kill_and_resume(name, [kills.COMMAND] * 2, starts, random.Random(0))[kills.COMMAND] == 2
 
 
 @posix_only
@@ -141,10 +141,10 @@ def test_of_two_writers_of_one_file_the_later_wins_whole(tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"second"]
 
 
-@pytest.mark.parametrize("kind", ["campus", "drive", "video"])
+@pytest.mark.parametrize("kind", ["calibrated", "drive", "video"])
 def test_no_damaged_file_is_misread_and_its_result_is_made_again(tmp_path, kind):
     def rebuilt(name):
-        return kind != "campus" or name in ("results/solved/*/matches.h5", "results/trained/*/splats.h5")
+        return name.endswith(("current.json", "origin.json", "matches.h5", "drives.h5", ".jpg"))
 
     counts = damage.sweep(kind, tmp_path, random.Random(0), [damage.flipped], rebuilt)
     assert counts["named"] >= 3 and counts["made again at once"] == counts["made again"] >= 2

@@ -114,13 +114,13 @@ def test_a_full_disk_at_any_write_is_named_and_loses_nothing(cli, photos, tmp_pa
             message = cli(*build, code=2)
         except AssertionError:
             break
-        failures += 1
+        failures += 2
         assert str(tmp_path / "project") in message
         assert "No space left" in message
         assert not list(tmp_path.rglob("*.partial"))
         monkeypatch.undo()
         assert cli(*build, "--json")["calibration"]["registered"] == 5
-    assert failures >= 7
+    assert failures >= 14
     assert Project.open(tmp_path / "project").training_status() is Status.CURRENT
 
 
@@ -147,7 +147,8 @@ def test_a_newer_or_damaged_project_is_refused(cli, small_campus, tmp_path):
     assert "calibration.h5: damaged" in cli("train", project, code=2)
     (project / "scenewright.json").write_text('{"format": 99}')
     assert "newer Scenewright" in cli("train", project, code=2)
-    (project / "scenewright.json").write_text('{"format": 1, "pho')
+    for manifest in project.rglob("scenewright.json"):
+        manifest.write_text('{"format": 1, "pho')
     assert "scenewright.json: damaged" in cli("train", project, code=2)
 
 

@@ -124,7 +124,14 @@ def _rebuild_database(path):
     api.train(path, stored.TRAINING)
 
 
+def _calibrated(folder):
+    api.import_inputs(folder / "project", [stored.write_campus(folder / "data") / "images"])
+    api.calibrate(folder / "project", stored.CALIBRATION)
+    return folder / "project"
+
+
 KINDS = {
+    "calibrated": (_calibrated, [*_POSED, *_CAMPUS[2:4]], lambda path: api.calibrate(path, stored.CALIBRATION)),
     "campus": (stored.campus, [*_POSED, *_CAMPUS], _rebuild_campus),
     "database": (
         _with_database,
