@@ -62,7 +62,7 @@ def triangulate(rays: Rays, ends: Array) -> Points:
     """Each point gathers, match by match, the keypoints that see it. So a false match merges no two tracks."""
     count = len(rays.photo_of)
     first_partner = np.append(0, np.cumsum(np.bincount(ends.ravel(), minlength=count)))
-    partners = np.empty(ends.size, np.int32)
+    partners = np.empty(ends.size, np.int64)
     _list_partners(ends, first_partner[:-1].copy(), partners)
     points = Points(np.empty((count // 2, 3)), np.zeros(count // 2 + 1, np.int64), np.empty(count, np.int64))
     found = _triangulate(
@@ -143,7 +143,7 @@ def _gather(
     done = 0
     while done < length:
         for at in range(first_partner[track[done]] + (skipped if done == 0 else 0), first_partner[track[done] + 1]):
-            other = np.int64(partners[at])
+            other = partners[at]
             if not (taken[other] or in_track[rays.photo_of[other]]):
                 more = _with_ray(sums, rays, other, 1.0)
                 moved = _solved(more)[0]

@@ -92,7 +92,8 @@ def nearest_on_cpu(first: Array, second: Array) -> Nearest:
     packed[:] = columns.view(np.int32).reshape(-1, LANES, _SKETCH // 2).transpose(0, 2, 1)
     blocks = aligned_zeros(len(rows), LANES)
     _shortlist(rows, packed.view(np.int16), blocks)
-    nearest = Nearest(*np.zeros((2, len(first))), np.zeros(len(first), np.int64), np.zeros(len(second)))
+    best, runner_up = np.zeros((2, len(first)))
+    nearest = Nearest(best, runner_up, np.zeros(len(first), np.int64), np.zeros(len(second)))
     _rank(first, second, blocks, *nearest)
     return nearest
 
@@ -183,9 +184,11 @@ def _rank(
     for row in range(len(first)):
         highest = next_highest = chosen = 0
         for place in range(min(LANES, len(second))):
-            column, product = min(int(blocks[row, place]) * LANES + place, len(second) - 1), np.int32(0)
+            column = min(int(blocks[row, place]) * LANES + place, len(second) - 1)
+            total = np.int32(0)  # numba would widen it, and halve the lanes
             for at in range(DIMENSIONS):
-                product = np.int32(product + np.int32(first[row, at]) * np.int32(second[column, at]))
+                total = np.int32(total + np.int32(first[row, at]) * np.int32(second[column, at]))
+            product = int(total)
             chosen = column if product > highest else chosen
             highest, next_highest = max(highest, product), max(next_highest, min(highest, product))
             best_of_partner[column] = max(best_of_partner[column], product)
