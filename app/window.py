@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from scenewright.app.actions import Action, actions_of
-from scenewright.app.collecting import IdleCollector
+from scenewright.app.collecting import IdleCollector, give_back_memory
 from scenewright.app.files import Files
 from scenewright.app.panels import Panels
 from scenewright.app.settings import Settings
@@ -32,6 +32,7 @@ from scenewright.widgets.state.session import Session
 from scenewright.widgets.viewport.player import Player
 
 _TOOL_GAP_PX = 3
+_FREED_MS = 50  # by when the last document has gone
 _BREATH_MS = 6  # between making a panel and showing it
 
 
@@ -56,6 +57,7 @@ class MainWindow(QMainWindow):
         document, jobs = self.session.document, self.session.jobs
         document.opened.connect(self.messages.dismiss)
         document.opened.connect(self.job_strip.forget)
+        document.opened.connect(lambda: QTimer.singleShot(_FREED_MS, self, give_back_memory))
         jobs.started.connect(self.messages.dismiss)
         self.session.noticed.connect(self.messages.notice)
         self.session.failed.connect(self.messages.error)

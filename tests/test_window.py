@@ -176,7 +176,7 @@ def test_splats_from_before_a_blur_leave_the_screen_until_it_is_undone(qtbot, wi
 def test_options_that_exclude_each_other_are_refused_and_put_back(qtbot, window, finished_project):
     drop(window, finished_project)
     settle(qtbot, window)
-    panel = build_panel(window, chunks=3)
+    panel = build_panel(window, gpus=2)
     moves = next(box for box in panel.findChildren(QCheckBox) if "moves" in box.text())
     with qtbot.waitSignal(window.session.failed) as failed:
         moves.click()

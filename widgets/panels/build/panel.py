@@ -175,7 +175,7 @@ class BuildPanel(QWidget):
             self._shown_event, options = (project.path, moves), self._training_form.options
             if not project.trained.receipt():
                 self._training_form.show_options(
-                    replace(options, dynamic=True, chunks=None, gpus=1) if moves else replace(options, dynamic=False)
+                    replace(options, dynamic=True, gpus=1) if moves else replace(options, dynamic=False)
                 )
         cameras, splats = project.calibration_status(), project.training_status()
         if project.solved.receipt() and self._calibration_form.options != stored[0]:
