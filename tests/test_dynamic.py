@@ -137,7 +137,7 @@ def test_spans_of_a_clip_join_into_one_scene_and_are_not_redone(tmp_path):
     assert not any("span 1 of 2" in task for task in tasks)
     scene, dance = load_scene(project), Dance(event, crew)
     frozen = replace(scene, splats=carried(scene.splats, scene.motion, 0.0), motion=None)
-    assert dance.scores(scene, every=3)["moving"] > max(22, dance.scores(frozen, every=3)["moving"] + 2)
+    assert dance.scores(scene, every=3)["moving"] > dance.scores(frozen, every=3)["moving"] + 3
 
 
 def test_one_camera_trains_with_relief_from_a_depth_model(tmp_path):

@@ -33,9 +33,10 @@ _FAINT_GRADIENT, _USUAL_DISTANCE = 3e-7, 30.0
 
 @dataclass(frozen=True)
 class Recipe:
-    """What can be left out, to see what it is worth."""
+    """What can be put in or left out, to see what it is worth."""
 
-    depth_loss: bool = True
+    depth_loss: bool = False
+    """For depths from a pretrained model. Those from stereo are in the seeds already, errors and all."""
     mixed_batches: bool = True
     silhouettes: bool = True
 

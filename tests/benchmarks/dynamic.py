@@ -48,7 +48,8 @@ def ablations(frames=21, steps=1000, device="cpu", seed=0):
         "back_projected_noisy_depth": {"triangulated": False, "depth": dance.noisy_depth},
     }.items():
         results[name] = trained_scores(dance, dance.sketch(**methods), steps, device)
-    for name in ("depth_loss", "mixed_batches", "silhouettes"):
+    results["with_depth_loss"] = trained_scores(dance, sketch, steps, device, depth_loss=True)
+    for name in ("mixed_batches", "silhouettes"):
         results[f"no_{name}"] = trained_scores(dance, sketch, steps, device, **{name: False})
     return results
 

@@ -30,7 +30,8 @@ def plan(job: TrainingJob) -> None:
         job.parts.append(CameraColour(cameras_by_view(streams), sketch.guides.gains, device))
     else:
         # A sky or a ground would be misled by steps that draw the movers alone.
-        recipe = Recipe(silhouettes=not any(isinstance(part, LossPart) for part in job.parts))
+        silhouettes = not any(isinstance(part, LossPart) for part in job.parts)
+        recipe = Recipe(depth_loss=bool(job.options.depth_model), silhouettes=silhouettes)
         parts, job.budget = assembled(sketch, streams, job.budget, device, recipe)
         job.parts += parts
     job.options = replace(job.options, degree=DEGREE)
