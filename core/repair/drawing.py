@@ -37,7 +37,7 @@ def resized(image: Array, view: View) -> Array:
 
 
 def as_bytes(image: Array) -> Array:
-    return (image * 255 + 0.5).astype(np.uint8)
+    return np.asarray(image * 255 + 0.5).astype(np.uint8)
 
 
 def matte(splats: Splats) -> Splats:
@@ -47,7 +47,8 @@ def matte(splats: Splats) -> Splats:
 
 def opaque(picture: Picture) -> Array:
     """RGB (H, W, 3) from 0 to 1, as if thin splats let no black through."""
-    return cv2.merge([*(picture.planes[:3] / np.maximum(picture.alpha, _THINNEST)).clip(0, 1)])
+    rgb: Array = cv2.merge([*(picture.planes[:3] / np.maximum(picture.alpha, _THINNEST)).clip(0, 1)])
+    return rgb
 
 
 class Drawer:
@@ -78,8 +79,9 @@ class Drawer:
             (np.square(np.square(usual / depths.clip(_NEAREST * usual))) - 0.5) / CONSTANT_HARMONIC
         )[:, None]
         picture = Renderer(splats, self.gsplat).render(view)
-        nearness: Array = np.sqrt(np.sqrt(picture.planes[0] / picture.alpha.clip(0.5))) * (picture.alpha > 0.5)
-        return nearness.clip(1 / _SKY_DEPTH) / usual
+        nearness = np.sqrt(np.sqrt(picture.planes[0] / picture.alpha.clip(0.5))) * (picture.alpha > 0.5)
+        inverse: Array = nearness.clip(1 / _SKY_DEPTH) / usual
+        return inverse
 
     def _drawn(self, view: View) -> Picture:
         picture = self._renderer.render(view)

@@ -60,5 +60,5 @@ def _psnr(error: Array, weight: Array) -> float:
 
 def _coarse_psnr(error: Array, weight: Array) -> float:
     """Warps are blurred by their own errors, so in detail they would favour a blurred scene."""
-    summed, total = (cv2.GaussianBlur(np.float32(each), (0, 0), _BLUR_PX) for each in (error * weight, weight))
+    summed, total = (cv2.GaussianBlur(each.astype(np.float32), (0, 0), _BLUR_PX) for each in (error * weight, weight))
     return _psnr(summed / (total[..., None] + 1e-6), weight)

@@ -54,18 +54,18 @@ class Warper:
         step = _STEP * float(np.quantile(inverse, 0.65))  # above the median, since a sky may fill half of it
         inverse = refined_inverse(frames[0], frames[1:], inverse, step, _HYPOTHESES)
 
-        rows, columns = np.indices(render.shape[:2], np.float32)
+        rows, columns = (each.astype(np.float32) for each in np.mgrid[: view.camera.height, : view.camera.width])
         points = cv2.merge([columns, rows, cv2.resize(inverse, rows.shape[::-1])])
         photos, misses, total = np.zeros_like(render), np.zeros_like(render), np.zeros_like(rows)
         for sighting, (photo, drawn) in zip(chosen, sources, strict=True):
             transfer = pixel_transfer(view, photo.view)[:, [0, 1, 3, 2]]
-            places = cv2.convertMaps(cv2.perspectiveTransform(points, transfer), None, cv2.CV_16SC2)
-            rgba, drawn = (cv2.remap(each, *places, cv2.INTER_CUBIC) for each in (photo.image, drawn))
+            places = cv2.perspectiveTransform(points, transfer)
+            rgba, drawn = (cv2.remap(each, places, None, cv2.INTER_CUBIC) for each in (photo.image, drawn))
             rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
             change, miss = (cv2.subtract(rgb, each, dtype=cv2.CV_32F) for each in (own.image, drawn))
             apart = cv2.GaussianBlur(cv2.transform(np.abs(change), np.ones((1, 3))), (0, 0), 1.2)
             weight = cv2.resize(np.square(sighting.weight), rows.shape[::-1]) * (rgba[..., 3] > 250)
-            weight /= 1 + np.square(np.square(apart / (3 * 255 * _DISAGREEING)))
+            weight = weight / (1 + np.square(np.square(apart / (3 * 255 * _DISAGREEING))))
             total += weight
             for summed, each in (photos, change), (misses, miss):
                 cv2.accumulateProduct(each, cv2.merge([weight] * 3), summed)
