@@ -2,6 +2,8 @@
 
 import hashlib
 import inspect
+import math
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -26,7 +28,11 @@ _CACHE_ROOT = Path(numba.config.CACHE_DIR or user_cache_path("scenewright") / "k
 # Reassociation stays off: it would undo the rounding trick in `simd.exp2`.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}, "no_cfunc_wrapper": True}
 
+_HAND_OFF_S = 1e-4
+
 _helpers = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
+_work_s: dict[object, float] = {}
+"""The most CPU time that each kernel has lately taken, over all its threads."""
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -48,7 +54,8 @@ def kernel(function: Function) -> Function:
     sources = sorted({*Path(__file__).parent.glob("*.py"), *map(Path, inlinable - {inspect.getfile(function)})})
     numba.config.CACHE_DIR = str(_CACHE_ROOT / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12])
     compiled = numba.njit(**_OPTIONS)(function)
-    compiled._cache = _Cache(function)
+    with suppress(RuntimeError):  # with no writable folder, it compiles in every run
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
@@ -68,17 +75,23 @@ def claimed(ticket: Array, count: int) -> Iterator[int]:
 
 
 def on_all_cores(worker: Callable[..., None], *arguments: Any) -> None:
-    """Run `worker(ticket, *arguments)` once per core. Workers take their items from `claimed`.
+    """Run `worker(ticket, *arguments)` on as many cores as pay. Workers take their items from `claimed`.
 
     Unlike `prange` this is safe to call from several threads, and idle cores sleep instead of spinning,
     which matters when the window and a training job share two of them.
     """
     ticket = np.zeros(1, np.int64)
-    helpers = [_helpers.submit(worker, ticket, *arguments) for _ in range(CORES - 1)]
-    try:
+
+    def work() -> float:
+        began = time.thread_time()
         worker(ticket, *arguments)
+        return time.thread_time() - began
+
+    # Threads wake one by one, each with a turn at the GIL, so n of them take work / n + n * hand-off.
+    threads = min(CORES, 2 + int(math.sqrt(_work_s.get(worker, 1.0) / _HAND_OFF_S)))
+    helpers = [_helpers.submit(work) for _ in range(threads - 1)]
+    try:
+        own_s = work()
     finally:
-        wait([helper for helper in helpers if not helper.cancel()])
-    for helper in helpers:
-        if not helper.cancelled():
-            helper.result()
+        wait(started := [helper for helper in helpers if not helper.cancel()])
+    _work_s[worker] = max(own_s + sum(helper.result() for helper in started), 0.9 * _work_s.get(worker, 0.0))

@@ -12,7 +12,7 @@ from scenewright.core.rendering.cpu.binning import bin_splats, lay_out_entries
 from scenewright.core.rendering.cpu.blending import blend, blend_backward
 from scenewright.core.rendering.cpu.projection import TILE, Projector, project
 
-_CHUNKS = 6 * CORES
+_CHUNKS = min(6 * CORES, 48)  # laying out their entries is serial
 
 
 def padded(pixels: int) -> int:
