@@ -90,10 +90,12 @@ def with_fitting_intrinsics(rough: Rough, options: CalibrationOptions, reporter:
         return rough
     if (with_own_intrinsics(rough.models[0], 5)[1] if rough.misfit is None else rough.misfit) <= _SUSPECT_MISFIT:
         return rough
-    separate, misfit = with_own_intrinsics(rough.models[0], 50)
-    if misfit < _MAX_MISFIT:
+    # Converted, not mapped again: the mapper would drop the distant views, whose lenses it cannot find one by one.
+    separate = [with_own_intrinsics(model, 50) for model in rough.models]
+    if separate[0][1] < _MAX_MISFIT:
         return rough
-    return _separate_if_placing(0.95, rough, Mapper.INCREMENTAL, reporter, poses_of(separate))
+    reporter.notice(_SEPARATED)
+    return Rough(_separated(rough.problem), [(model, False) for model, _ in separate])
 
 
 def finish(rough: Rough, graph: MatchGraph, ties: Mapping[Pair, Array], reporter: Reporter) -> list[Reconstruction]:
@@ -182,11 +184,9 @@ def _separated(problem: Problem) -> Problem:
     return replace(problem, groups=camera_groups(problem.photos, shared=False, setup=problem.setup))
 
 
-def _separate_if_placing(
-    share: float, rough: Rough, mapper: Mapper, reporter: Reporter, seed: Seed | None = None
-) -> Rough:
+def _separate_if_placing(share: float, rough: Rough, mapper: Mapper, reporter: Reporter) -> Rough:
     """Give each photo its own intrinsics, if that places at least this share of the photos that sharing did."""
-    separate = _with_rigs(_separated(rough.problem), mapper, reporter, seed)
+    separate = _with_rigs(_separated(rough.problem), mapper, reporter)
     if not separate.fits or separate.largest < share * rough.largest:
         return rough
     reporter.notice(_SEPARATED)
