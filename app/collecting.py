@@ -1,24 +1,17 @@
 """Keeps Python's full garbage collection, which stops every thread, for when nobody is waiting."""
 
-import ctypes
 import gc
-import sys
 import threading
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QInputEvent
 from PySide6.QtWidgets import QWidget
 
+from scenewright.core.machine import release_freed_memory
 from scenewright.widgets.common.background import THREAD_NAME
 
 _IDLE_MS = 8000
 _NEVER = 2**30
-
-
-def give_back_memory() -> None:
-    """glibc keeps what each thread has freed, which after a few large projects is over half a gigabyte."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 class IdleCollector(QObject):
@@ -40,7 +33,7 @@ class IdleCollector(QObject):
             self.put_off()
         else:
             gc.collect()
-            give_back_memory()
+            release_freed_memory()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QInputEvent):

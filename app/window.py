@@ -18,11 +18,12 @@ from PySide6.QtWidgets import (
 )
 
 from scenewright.app.actions import Action, actions_of
-from scenewright.app.collecting import IdleCollector, give_back_memory
+from scenewright.app.collecting import IdleCollector
 from scenewright.app.files import Files
 from scenewright.app.panels import Panels
 from scenewright.app.settings import Settings
 from scenewright.app.workspaces import FILE_SCENE, HISTORY, SCENE, WORKSPACES, Workspace, shortcut_of
+from scenewright.core.machine import release_freed_memory
 from scenewright.widgets.common.controls import column, label
 from scenewright.widgets.common.job_strip import JobStrip
 from scenewright.widgets.common.message_bar import MessageBar
@@ -57,7 +58,7 @@ class MainWindow(QMainWindow):
         document, jobs = self.session.document, self.session.jobs
         document.opened.connect(self.messages.dismiss)
         document.opened.connect(self.job_strip.forget)
-        document.opened.connect(lambda: QTimer.singleShot(_FREED_MS, self, give_back_memory))
+        document.opened.connect(lambda: QTimer.singleShot(_FREED_MS, self, release_freed_memory))
         jobs.started.connect(self.messages.dismiss)
         self.session.noticed.connect(self.messages.notice)
         self.session.failed.connect(self.messages.error)

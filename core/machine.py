@@ -51,6 +51,6 @@ def torch_device() -> str:
 
 
 def release_freed_memory() -> None:
-    """glibc seldom reuses the aligned blocks that torch frees, and keeps them: gigabytes, over a long run."""
+    """glibc keeps the aligned blocks that torch frees, and what each thread has freed: gigabytes, over a long run."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
