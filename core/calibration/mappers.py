@@ -17,6 +17,7 @@ from scenewright.core.progress import Reporter
 from scenewright.core.scene.model import ModelPreview
 
 _TASK = "Placing cameras"
+_LEAST_DEG = 4.0  # it settles for a quarter of this; from less, a free lens invents depth
 _PHOTOS_PER_LENS = 6
 _NEW_POINTS = 0.12  # of those in a photo: until as many are added, the cameras around it need no adjusting
 
@@ -40,7 +41,7 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     )
     options.mapper.abs_pose_min_num_inliers = 20
     options.mapper.init_min_num_inliers = 50
-    options.mapper.init_min_tri_angle = max(2.0, min(16.0, 0.6 * wide_parallax_deg(problem)))
+    options.mapper.init_min_tri_angle = max(_LEAST_DEG, min(16.0, 0.6 * wide_parallax_deg(problem)))
     options.mapper.abs_pose_refine_extra_params = False  # one photo, placed from a few points, says little of its lens
     options.triangulation.ignore_two_view_tracks = len(problem.photos) > 3
     _hold_what_is_known(options, problem)
@@ -71,8 +72,7 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
     if not drives:
         pipeline.run()
     if drives or not models.size():
-        options.mapper.init_max_forward_motion = 1.0
-        options.mapper.init_min_tri_angle = min(4.0, options.mapper.init_min_tri_angle)
+        options.mapper.init_max_forward_motion, options.mapper.init_min_tri_angle = 1.0, _LEAST_DEG
         pipeline.run()
     return [models.get(index) for index in range(models.size())]
 

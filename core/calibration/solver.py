@@ -90,12 +90,16 @@ def with_fitting_intrinsics(rough: Rough, options: CalibrationOptions, reporter:
         return rough
     if (with_own_intrinsics(rough.models[0], 5)[1] if rough.misfit is None else rough.misfit) <= _SUSPECT_MISFIT:
         return rough
-    # Converted, not mapped again: the mapper would drop the distant views, whose lenses it cannot find one by one.
     separate = [with_own_intrinsics(model, 50) for model in rough.models]
     if separate[0][1] < _MAX_MISFIT:
         return rough
     reporter.notice(_SEPARATED)
-    return Rough(_separated(rough.problem), [(model, False) for model, _ in separate])
+    converted = Rough(_separated(rough.problem), [(model, False) for model, _ in separate])
+    if converted.largest > _FEW_PHOTOS:  # the mapper would drop distant views, whose lenses it cannot find one by one
+        return converted
+    # A few photos need back the points that did not fit the shared lens.
+    again = _with_rigs(converted.problem, Mapper.INCREMENTAL, reporter, poses_of(converted.models[0]))
+    return again if again.largest >= converted.largest else converted
 
 
 def finish(rough: Rough, graph: MatchGraph, ties: Mapping[Pair, Array], reporter: Reporter) -> list[Reconstruction]:
