@@ -2,8 +2,14 @@
 
 import errno
 import os
+import re
+import shutil
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -11,7 +17,7 @@ import pycolmap
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.colmap_layout import is_model
-from scenewright.core.formats.colmap_sizes import binary_files, check_sizes, cut_off
+from scenewright.core.formats.colmap_sizes import binary_files, check_sizes, cut_off, text_files
 from scenewright.core.scene.camera import Camera, View
 from scenewright.core.scene.model import DEFAULT_UP, Model
 
@@ -20,7 +26,8 @@ pycolmap.logging.logtostderr = True  # else it leaves log files in the temporary
 
 Reconstruction = Any
 
-_COMMENT_LINES = 3
+_COMMENT_LINES, _HEAD_BYTES = 3, 1 << 20
+_RESAVED = re.compile(rb"\A(\xef\xbb\xbf|\xff\xfe|\xfe\xff)|\r[^\r\n]")  # a byte order mark, or a lone carriage return
 _RADIAL_TANGENTIAL = {"SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "FULL_OPENCV"}
 _FISHEYE = {"SIMPLE_FISHEYE", "FISHEYE", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "OPENCV_FISHEYE"}
 
@@ -30,13 +37,35 @@ def read_with_any_lens(folder: Path) -> Reconstruction:
         raise InputError(f"{folder}: holds no COLMAP model (cameras, images and points3D, as .bin or .txt)")
     check_sizes(folder)
     try:
-        model = pycolmap.Reconstruction(folder)
+        with _as_colmap_wrote_it(folder) as plain:
+            model = pycolmap.Reconstruction(plain)
     except (ValueError, RuntimeError, IndexError, MemoryError) as error:
         raise InputError(f"{folder}: the COLMAP model is damaged ({' '.join(str(error).split())})") from None
     cameras = binary_files(folder).get("cameras")
     if cameras and cameras.stat().st_size < 8 + sum(24 + each.params.nbytes for each in model.cameras.values()):
         raise cut_off(cameras)
     return model
+
+
+@contextmanager
+def _as_colmap_wrote_it(folder: Path) -> Iterator[Path]:
+    """The folder, or a copy of a text model that an editor has saved. COLMAP would take it for one long comment."""
+    heads = {}
+    for path in text_files(folder):
+        with path.open("rb") as stream:
+            heads[path] = stream.read(_HEAD_BYTES)
+    if not any(map(_RESAVED.search, heads.values())):
+        yield folder
+        return
+    with TemporaryDirectory() as scratch:
+        for path, head in heads.items():
+            encoding = "utf-16" if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+            with (
+                path.open(encoding=encoding, errors="surrogateescape") as source,
+                Path(scratch, path.name).open("w", encoding="utf-8", errors="surrogateescape") as target,
+            ):
+                shutil.copyfileobj(source, target)
+        yield Path(scratch)
 
 
 def read_reconstruction(folder: Path) -> Reconstruction:

@@ -50,10 +50,15 @@ def binary_files(folder: Path) -> dict[str, Path]:
     return files if files.keys() >= set(MODEL_PARTS[:3]) else {}
 
 
+def text_files(folder: Path) -> list[Path]:
+    """None, if COLMAP would read the binary files."""
+    return [] if binary_files(folder) else [path for part in MODEL_PARTS if (path := folder / f"{part}.txt").is_file()]
+
+
 def check_sizes(folder: Path) -> None:
     """Of all but the cameras, whose records are as long as their lenses need."""
     files = binary_files(folder)
-    for path in files.values() or filter(Path.is_file, (folder / f"{part}.txt" for part in MODEL_PARTS)):
+    for path in *files.values(), *text_files(folder):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path}: is over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB")
     for part in files.keys() & _RECORDS.keys():
