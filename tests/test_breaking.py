@@ -21,6 +21,7 @@ from scenewright.core.formats.images import write_image
 from scenewright.core.project.decisions import Decisions, Topic
 from scenewright.core.project.drives import read_drives
 from scenewright.core.project.project import Project, Status
+from scenewright.core.project.slots import Slot
 from scenewright.core.stages.clips import clips_of, video_of
 from scenewright.core.stages.loading import load_photo
 from tests import stored
@@ -52,6 +53,10 @@ def counted(tmp_path):
 
 def numbers(project):
     return sorted(Project.open(project.path).decisions.of(NUMBER).values())
+
+
+def versions(project, suffix):
+    return [file.read_bytes() for file in project.path.rglob(f"*.{suffix}")]
 
 
 @contextmanager
@@ -162,13 +167,78 @@ def test_damaged_splats_are_named_everywhere_and_trained_again(qtbot, window, cl
 @pytest.mark.parametrize("harm", damage.HARMS)
 def test_a_damaged_log_is_restored_and_kept(counted, harm, caplog):
     log, rng = counted.decisions.path, random.Random(0)
+    whole = log.read_bytes()
     for _ in range(40):
         harm(log, rng)
         harmed = log.read_bytes() if log.exists() else b""
-        assert numbers(counted) == [0, 1, 2, 3]
-        assert not harmed or harmed in map(type(log).read_bytes, counted.path.rglob("*.jsonl"))
-        shutil.copyfile(counted.path / ".spare" / log.name, log)
+        is_earlier_log = whole.startswith(harmed) and harmed.rstrip().endswith(b'"}')
+        assert numbers(counted) == [0, 1, 2, 3][: len(harmed.splitlines()) if is_earlier_log else 4]
+        assert not harmed or harmed in versions(counted, "jsonl")
+        for copy in log, counted.path / ".spare" / log.name:
+            copy.write_bytes(whole)
     assert "restored" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("edit", "left"),
+    [
+        (lambda lines: lines[:2], [0, 1]),
+        (lambda lines: [lines[0], lines[2].replace(b"\n", b"\r\n")], [0, 2]),
+        (lambda lines: [*lines[:3], lines[3].partition(b',"check"')[0].replace(b":3}", b":7}") + b"}\n"], [0, 1, 2, 7]),
+    ],
+    ids=["an earlier version", "lines deleted on Windows", "a value changed"],
+)
+def test_a_log_that_its_user_changed_stands_and_what_it_held_is_kept(counted, caplog, edit, left):
+    before = (log := counted.decisions.path).read_bytes()
+    log.write_bytes(edited := b"".join(edit(before.splitlines(True))))
+    assert counted.decisions.refresh() and sorted(counted.decisions.of(NUMBER).values()) == numbers(counted) == left
+    assert log.read_bytes() == edited and before in versions(counted, "jsonl")
+    assert caplog.text.count("the log as it was") == 1
+    log.unlink()
+    assert numbers(counted) == left
+
+
+@posix_only
+def test_a_read_only_project_with_a_damaged_log_opens_from_its_spare_copy(counted):
+    damage.zeroed(counted.decisions.path, None)
+    with read_only(counted.path):
+        assert numbers(counted) == [0, 1, 2, 3]
+
+
+def test_a_photo_list_that_was_changed_by_hand_is_kept(counted):
+    manifest = counted.path / "scenewright.json"
+    manifest.write_bytes(edited := manifest.read_bytes().replace(b"0001.jpg", b"door.jpg"))
+    with Project.writing(counted.path) as project:
+        assert project.photos == counted.photos and edited in versions(counted, "json")
+
+
+def test_a_folder_that_was_emptied_starts_afresh(counted):
+    for file in counted.path.glob("[!.]*"):
+        file.unlink()
+    with Project.writing(counted.path, create=True) as project:
+        assert not project.photos and not project.decisions.history and not (counted.path / ".spare").exists()
+
+
+def test_what_copying_adds_to_a_project_is_no_damage(trained, caplog):
+    for file in list(trained.rglob("*.h5")):
+        file.with_name(f"._{file.name}").write_bytes(b"\0\5\26\7Mac OS X")
+    with Slot(trained / "results" / "other").publishing("", None, None) as other:
+        (other / "a.json").write_bytes(b"{\n}")
+        (other / ".DS_Store").touch()
+    (other / "a.json").write_bytes(b"{\r\n}")
+    (other / ".DS_Store").unlink()
+    with Project.writing(trained) as project:
+        assert project.training_status() is Status.CURRENT and Slot(other.parent).receipt()
+    assert not caplog.text
+
+
+def test_a_pointer_from_another_time_costs_no_result(trained):
+    pointer = trained / "results" / "trained" / "current.json"
+    own = pointer.read_bytes()
+    pointer.write_text(json.dumps({"inputs": "", "options": {}, "summary": {}, "folder": "elsewhere"}))
+    with Project.writing(trained):
+        pointer.write_bytes(own)
+    assert len(api.load_scene(trained).splats)
 
 
 def test_without_a_spare_copy_a_damaged_line_is_named_and_never_overwritten(counted):
@@ -208,6 +278,15 @@ def test_a_colmap_model_that_is_cut_off_anywhere_is_refused(tmp_path, part):
         file.write_bytes(whole[:end])
         with pytest.raises(api.InputError, match=r"damaged|no posed"):
             read_reconstruction(tmp_path)
+
+
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\r"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_a_colmap_text_model_reads_the_same_however_an_editor_saved_it(tmp_path, encoding, end):
+    pycolmap.synthesize_dataset(pycolmap.SyntheticDatasetOptions(num_points3D=10)).write_text(tmp_path)
+    before = read_reconstruction(tmp_path).summary()
+    for file in sorted(tmp_path.iterdir(), key=lambda file: file.stem != "points3D"):
+        file.write_text(file.read_text(), encoding, newline=end)
+        assert read_reconstruction(tmp_path).summary() == before
 
 
 @posix_only
@@ -276,6 +355,28 @@ def test_a_read_only_project_shows_renders_and_exports_but_takes_no_edit(qtbot, 
     assert (out / "a.ply").read_bytes() == (trained.with_name("first") / "a.ply").read_bytes()
 
 
+@posix_only
+def test_a_read_only_project_gives_its_finished_survey(tmp_path):
+    api.survey(project := stored.survey(tmp_path), tmp_path / "first")
+    (out := tmp_path / "out").mkdir()
+    out.chmod(0o777)
+    with read_only(project):
+        api.survey(project, out)
+        with pytest.raises(api.InputError, match="is read-only"):
+            api.survey(project, out, redo=True)
+    first, second = ({file.name: file.read_bytes() for file in each.glob("*.*")} for each in (tmp_path / "first", out))
+    assert first and first == second
+
+
+def test_only_a_file_for_other_viewers_is_said_to_be_tilted(trained, tmp_path):
+    def notices(name):
+        events = []
+        api.export(trained, splats=tmp_path / name, reporter=api.Reporter(events.append))
+        return str(events)
+
+    assert "--upright" in notices("a.ply") and "--upright" not in notices("a.4d.h5")
+
+
 def test_a_window_keeps_up_with_another_user_of_its_project(qtbot, window, cli, trained):  # noqa: F811
     document, other = open_in(qtbot, window, trained), Project.open(trained)
     for number, record in enumerate([document.edit, other.decisions.record] * 2):
@@ -288,6 +389,14 @@ def test_a_window_keeps_up_with_another_user_of_its_project(qtbot, window, cli, 
     cli("train", trained, "--steps", 2, "--max-splats", 200)
     document.reload()
     qtbot.waitUntil(lambda: len(document.scene.splats) <= 200)
+
+
+@pytest.mark.parametrize("act", ["catch_up", "undo"])
+def test_a_window_tells_of_a_log_that_was_replaced_while_it_was_open(qtbot, window, counted, act):
+    document, log = open_in(qtbot, window, counted.path), counted.decisions.path
+    log.write_bytes(log.read_bytes().splitlines(True)[0])
+    getattr(document, act)()
+    assert "3 of its lines are gone" in window.messages.messages[-1]
 
 
 def test_a_project_that_is_moved_while_open_refuses_edits_and_leaves_no_ghost(qtbot, window, counted, tmp_path):

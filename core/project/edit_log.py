@@ -1,7 +1,7 @@
 """The file of a decision log: checked lines that are only ever appended, and a spare copy that mends it."""
 
 import os
-import time
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,13 +12,13 @@ from filelock import FileLock
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import naming, write_atomically
 from scenewright.core.progress import warn
-from scenewright.core.project.holding import require_writable
-from scenewright.core.project.integrity import is_intact, sealed
+from scenewright.core.project.holding import is_read_only, require_writable
+from scenewright.core.project.integrity import is_intact, sealed, set_aside
 
 Entry = TypeVar("Entry")
 
 _LINE_START = b'{"id":'
-_CHECK_BYTES = len(sealed(b"}"))
+_IF_EDITED = "remove the `check` of a line that you change by hand"
 _COMPARED_BYTES = 64  # before the end of what has been read, to know the file again
 
 
@@ -37,8 +37,8 @@ class EditLog(Generic[Entry]):
     def read(self) -> tuple[list[Entry], bool]:
         """The entries since the last call, or else all of them, since the file is another now; and whether it is."""
         known = self._last_bytes
-        tail = _contents(self._path, self._end - len(known))
-        if tail.startswith(known) and _size(self._spare) <= self._end + len(tail) - len(known):
+        tail = _contents(self._path, self._end - len(known)) if known else b""
+        if known and tail.startswith(known) and _size(self._spare) <= self._end + len(tail) - len(known):
             with suppress(InputError):
                 return self._take(tail[len(known) :], self._end, known), False
         whole = self._mended()
@@ -96,7 +96,7 @@ class EditLog(Generic[Entry]):
             elif number == len(lines) and _is_unfinished(line):
                 return entries, len(text) - len(line)
             elif line.strip():
-                raise InputError(f"{self._path}: line {number} is damaged; delete that line, and the others still hold")
+                raise InputError(f"{self._path}: line {number} is damaged; delete that line, or {_IF_EDITED}")
         return entries, len(text)
 
     def _entry(self, line: bytes) -> Entry | None:
@@ -106,29 +106,47 @@ class EditLog(Generic[Entry]):
             return None
 
     def _mended(self) -> bytes:
-        """The log, restored first if it has lost anything that its spare copy has."""
-        if not self._spare or self._restored(self._spare) is None:
-            return _contents(self._path)
+        """The log, restored if it is damaged or gone. A whole one stands, whatever its spare copy holds."""
+        own, spare = _contents(self._path), self._spare
+        if not spare or own.startswith(copy := _contents(spare)):
+            return own
+        if is_read_only(self._path.parent):
+            if restored := self._restored(own, copy):
+                warn(f"{self._path}: damaged or missing, so its spare copy is used")
+            return restored or own
         with self.locked():  # another process may have been between the two files
-            if (restored := self._restored(self._spare)) is not None:
-                if damaged := _contents(self._path):
-                    write_atomically(self._spare.with_name(f"damaged-{time.time_ns()}.jsonl"), damaged)
+            own, copy = _contents(self._path), _contents(spare)
+            if restored := self._restored(own, copy):
+                advice = "to start without decisions, delete that too"
+                if own:
+                    advice = f"{_IF_EDITED}. It is kept as {set_aside(spare, own)}"
                 write_atomically(self._path, restored)
-                warn(f"{self._path}: was damaged or cut short, and has been restored from {self._spare}")
-            return _contents(self._path)
+                warn(f"{self._path}: was damaged or missing, and has been restored from {spare}; {advice}")
+            elif readable := self._readable(own):
+                with suppress(OSError):  # a full disk must not keep the project shut
+                    if lost := len(self._only_in(copy, own)):
+                        kept = set_aside(spare, copy)
+                        warn(f"{self._path}: {lost} of its lines are gone or changed; {kept} is the log as it was")
+                    write_atomically(spare, readable)
+            return restored or own
 
-    def _restored(self, spare: Path) -> bytes | None:
-        """None unless the spare copy is whole, has all that can be read of the log, and has more."""
-        own, copy = _contents(self._path), _contents(spare)
-        try:
-            copy = copy[: self._entries(copy)[1]]
-        except InputError:
-            return None
-        differing = set(own.split(b"\n")).difference(copy.split(b"\n"))
-        readable = (line for line in differing if self._entry(line) is not None)
-        if not copy or len(copy) < len(own.rstrip(b"\0")) or any(line[:-_CHECK_BYTES] not in copy for line in readable):
-            return None
-        return copy if differing - {b""} or (copy.startswith(own) and copy != own) else None
+    def _restored(self, own: bytes, copy: bytes) -> bytes:
+        """Nothing unless the log is not whole, and the copy is, and has all that can be read of the log."""
+        if own and self._readable(own) == own:
+            return b""
+        copy = self._readable(copy)
+        return b"" if len(copy) < len(own.rstrip(b"\0")) or self._only_in(own, copy) else copy
+
+    def _readable(self, text: bytes) -> bytes:
+        """Without a last line that was cut off in writing. Nothing if any other is damaged."""
+        with suppress(InputError):
+            return text[: self._entries(text)[1]]
+        return b""
+
+    def _only_in(self, text: bytes, other: bytes) -> list[bytes]:
+        """The entries' lines."""
+        differing = set(text.removeprefix(BOM_UTF8).splitlines()).difference(other.removeprefix(BOM_UTF8).splitlines())
+        return [line for line in differing if self._entry(line) is not None]
 
 
 def _is_unfinished(line: bytes) -> bool:

@@ -33,10 +33,14 @@ def hold_over(path: Path) -> Hold | None:
     return next((hold for project, hold in list(_holds.items()) if path.resolve().is_relative_to(project)), None)
 
 
+def is_read_only(project: Path) -> bool:
+    return project.is_dir() and not os.access(project, os.W_OK)
+
+
 def require_writable(project: Path) -> None:
     if not project.is_dir():
         raise InputError(f"{project}: has been moved or deleted; open the project where it is now")
-    if not os.access(project, os.W_OK):
+    if is_read_only(project):
         raise InputError(f"{project}: is read-only; to change it, copy it to a folder that you can write to")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import write_atomically
-from scenewright.core.project.layout import IMPORTED_RESULTS, result_kind
+from scenewright.core.project.layout import IMPORTED_RESULTS, VISIBLE, result_kind
 
 SEAL_BYTES = 512
 """The user block of an HDF5 file, which HDF5 itself passes over."""
@@ -54,6 +54,12 @@ def read_sealed(path: Path) -> bytes:
     return document
 
 
+def set_aside(spare: Path, contents: bytes) -> Path:
+    """Keep, beside a spare copy, a version of its file that is about to be overwritten."""
+    write_atomically(kept := spare.with_stem(f"{spare.stem}-{zlib.crc32(contents):08x}"), contents)
+    return kept
+
+
 def has_digest(path: Path, digest: str) -> bool:
     """For pictures, which are known by the start of their SHA-256."""
     return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest().startswith(digest)
@@ -83,7 +89,7 @@ def list_checksums(folder: Path) -> None:
     """Of a finished result's files, which also reach the disk here, whatever wrote them. HDF5 files hold their own."""
     (folder / CHECKSUMS).unlink(missing_ok=True)  # that of a result which it was copied from
     listed: dict[str, int | None] = {}
-    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+    for path in sorted(filter(Path.is_file, folder.rglob(VISIBLE))):
         with path.open("ab") as stream:
             os.fsync(stream.fileno())
         listed[path.relative_to(folder).as_posix()] = None if path.suffix == ".h5" else _checksum(path)
@@ -102,7 +108,7 @@ def require_listed(folder: Path, with_hdf5: bool = False) -> None:
         if not (path := folder / name).is_file() or (checksum is not None and checksum != _checksum(path)):
             raise Damaged(path)
     if with_hdf5:
-        for path in {*folder.glob("*.h5"), *(folder / name for name in listed if name.endswith(".h5"))}:
+        for path in {*folder.glob(f"{VISIBLE}.h5"), *(folder / name for name in listed if name.endswith(".h5"))}:
             require_sealed(path)
 
 
@@ -112,6 +118,8 @@ def _text_checksum(text: bytes) -> int:
 
 def _checksum(path: Path, start: int = 0) -> int:
     """A large file is read once for as long as it stays the same."""
+    if path.suffix == ".json":
+        return _text_checksum(path.read_bytes())
     stat = path.stat()
     read = _remembered if stat.st_size > _REMEMBERED_BYTES else _remembered.__wrapped__
     return read(path, start, (stat.st_ino, stat.st_size, stat.st_mtime_ns))

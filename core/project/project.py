@@ -20,7 +20,7 @@ from scenewright.core.project.alignment_topics import ACCEPTED
 from scenewright.core.project.curation_topics import EXCLUDED
 from scenewright.core.project.decisions import Decisions
 from scenewright.core.project.holding import holding, remove_partial_files
-from scenewright.core.project.integrity import is_intact, sealed
+from scenewright.core.project.integrity import is_intact, sealed, set_aside
 from scenewright.core.project.layout import (
     DECISIONS,
     FORMAT_VERSION,
@@ -29,6 +29,7 @@ from scenewright.core.project.layout import (
     MASK_PICTURES,
     RESULTS,
     SPARE,
+    is_emptied,
     is_project,
 )
 from scenewright.core.project.slots import POINTER, Receipt, Slot, key_of
@@ -98,6 +99,8 @@ class Project:
             cls.open(path)
         try:
             with holding(path, importing=create):
+                if is_emptied(path):
+                    shutil.rmtree(path / SPARE, ignore_errors=True)
                 (project := cls.open(path) if is_project(path) else cls(path, Manifest()))._tidy()
                 yield project
         finally:
@@ -119,6 +122,13 @@ class Project:
             Slot(pointer.parent).tidy()
         copies = [folder / MANIFEST for folder in (self.path, self.path / SPARE)]
         if len({copy.read_bytes() if copy.exists() else b"" for copy in copies}) > 1:
+            try:
+                _read_manifest(copies[0])
+            except ValueError:
+                kept = set_aside(copies[1], copies[0].read_bytes())
+                warn(f"{copies[0]}: is kept as {kept}; to change it by hand, remove its `check`")
+            except FileNotFoundError:
+                pass
             for copy in copies:
                 write_atomically(copy, sealed(_MANIFEST.dump_json(self.manifest, indent=1)))
 

@@ -14,6 +14,7 @@ from scenewright.core.progress import warn
 from scenewright.core.project.hdf5 import reading, writing
 from scenewright.core.project.holding import hold_over
 from scenewright.core.project.integrity import Damaged
+from scenewright.core.project.layout import VISIBLE
 
 Record = dict[str, Array]
 
@@ -29,7 +30,7 @@ class ShardStore:
         self._stored: dict[str, tuple[dict[str, tuple[Array, Array]], int]] = {}
         self._pending: dict[str, Record] = {}
         self._pending_bytes, self._flushed_s = 0, time.monotonic()
-        for path in sorted(folder.glob("*.h5")):
+        for path in sorted(folder.glob(f"{VISIBLE}.h5")):
             try:
                 self._map(path)
             except Damaged:

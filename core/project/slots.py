@@ -111,7 +111,8 @@ class Slot:
     def tidy(self) -> None:
         """Remove earlier results, and those that were never finished."""
         with suppress(Damaged):
-            receipt = self.require_readable()
+            if not (receipt := self.require_readable()) and self._pointer.exists():
+                return  # a copy or a sync has brought the pointer before its folder, or one from another time
             for other in self._folder.glob("*/"):
                 if not receipt or other != self.path_of(receipt):
                     shutil.rmtree(other, ignore_errors=True)

@@ -2,12 +2,16 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from scenewright.core.errors import InputError
 from scenewright.core.formats.atomic import replacing
 from scenewright.core.progress import SILENT, Reporter
+from scenewright.core.project.holding import is_read_only, require_writable
+from scenewright.core.project.integrity import require_listed
+from scenewright.core.project.layout import is_project
 from scenewright.core.project.project import Project
 from scenewright.core.survey.options import IDLE_S, SurveyOptions
 from scenewright.core.survey.records import CLOUD, CLOUD_PLY, DEPTH, NO_SCALE, ORTHOPHOTO, SURFACE, SurveySummary
@@ -43,7 +47,8 @@ def survey(
         import_inputs(project, paths, reporter=reporter)
     if watch and (stray := [path for path in paths if not path.is_dir()]):
         raise InputError(f"{stray[0]}: is not a folder, so it cannot be watched")
-    with Project.writing(project, create=bool(paths)) as opened:
+    only_reads = is_project(project) and is_read_only(project)
+    with nullcontext(Project.open(project)) if only_reads else Project.writing(project, create=bool(paths)) as opened:
         watched = (paths or opened.folders) if watch else []
         if output:
             _refuse_among_photos(output, watched)
@@ -52,6 +57,7 @@ def survey(
         if receipt and receipt.inputs == store.inputs(options) and options == store.options() and not (redo or watch):
             summary = SurveySummary(**receipt.summary)
         else:
+            require_writable(project)
             summary = _run(opened, options, watched, idle_s, redo, reporter)
         if summary.unit != "m":
             reporter.notice(NO_SCALE)
@@ -82,6 +88,7 @@ def _refuse_among_photos(output: Path, folders: list[Path]) -> None:
 
 
 def _copy_products(folder: Path, output: Path, reporter: Reporter) -> None:
+    require_listed(folder)
     products = CLOUD, CLOUD_PLY, SURFACE, ORTHOPHOTO
     for name in products:  # a stopped copy must not leave a new surface beside an old orthophoto
         (output / name).unlink(missing_ok=True)

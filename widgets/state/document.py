@@ -1,6 +1,7 @@
 """The open project or splat file, loaded in the background and kept up with running jobs."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from scenewright.core.errors import InputError, describe
 from scenewright.core.formats.splats.packing import colours_of, to_bytes
-from scenewright.core.progress import Event
+from scenewright.core.progress import Event, hearing_warnings
 from scenewright.core.scene.model import Calibration, Model, ModelPreview
 from scenewright.core.scene.splat_scene import LossSample, SplatPreview, SplatScene
 from scenewright.core.scene.splats import Splats
@@ -111,8 +112,9 @@ class Document(QObject):
         from scenewright.widgets.state.loading import stamp_of
 
         try:
-            if stamp_of(self.project.path) != self._loaded.stamp or self.project.decisions.refresh():
-                self.reload()
+            with self._showing_warnings():
+                if stamp_of(self.project.path) != self._loaded.stamp or self.project.decisions.refresh():
+                    self.reload()
         except (InputError, OSError) as error:
             self.failed.emit(describe(error))
 
@@ -176,7 +178,8 @@ class Document(QObject):
         history, edits = decisions.history, len(decisions.history)
         try:
             decisions.next_note = self.next_note
-            action(decisions)
+            with self._showing_warnings():
+                action(decisions)
             self.next_note = decisions.next_note
         except (InputError, OSError) as error:
             self.failed.emit(f"Not saved. {describe(error)}")
@@ -189,6 +192,10 @@ class Document(QObject):
         if changes_splats or decisions.history is not history:  # or the log was replaced on disk
             self.reload()
         return True
+
+    def _showing_warnings(self) -> AbstractContextManager[None]:
+        """A log that is mended says so only to whoever reads it first."""
+        return hearing_warnings(lambda notice: self.failed.emit(notice.text))
 
     def _take(self, loaded: "Loaded") -> None:
         if loaded.calibration is not self.calibration or loaded.scene is not self.scene:
