@@ -43,8 +43,12 @@ PILE_M3 = np.pi * PILE_RADIUS_M**2 * PILE_HEIGHT_M / 3
 
 @pytest.fixture(scope="module")
 def flown(tmp_path_factory):
+    return fly(tmp_path_factory.mktemp("flight"), width=240)
+
+
+def fly(folder, width):
     """Three lines in two clusters, with one frame that shows nothing and one that has no GPS."""
-    folder, flight = tmp_path_factory.mktemp("flight"), Flight.plan(3, 7, width=240, gps_noise_m=(0.1, 0.05))
+    flight = Flight.plan(3, 7, width=width, gps_noise_m=(0.1, 0.05))
     photos = write_flight(flight, folder / "photos", without_gps={NO_GPS})
     with Image.open(path := photos / flight.views[FOGGY].name) as photo:
         Image.new("RGB", photo.size, "grey").save(path, exif=photo.info["exif"])
@@ -108,7 +112,9 @@ def test_water_and_bad_frames_are_marked(flown):
     assert np.isfinite(heights_at(flown.out, around(pond, 11))).all()
 
 
-def test_the_files_agree_with_each_other_and_the_truth(flown):
+def test_the_files_agree_with_each_other_and_the_truth(tmp_path):
+    """At this size the first pair of photos, of flat ground, starts the mapper from the wrong one of its two shapes."""
+    flown = fly(tmp_path, width=360)
     cloud, ply = laspy.read(flown.out / "cloud.laz"), PlyData.read(flown.out / "cloud.ply")["vertex"]
     assert cloud.header.parse_crs() == CRS and len(cloud) == ply.count == flown.summary.points
     assert np.allclose(cloud.xyz, np.column_stack([ply[axis] for axis in "xyz"]), atol=1e-3, rtol=0)

@@ -22,7 +22,9 @@ _PHOTOS_PER_LENS = 6
 _NEW_POINTS = 0.12  # of those in a photo: until as many are added, the cameras around it need no adjusting
 
 
-def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = None) -> list[Reconstruction]:
+def map_incrementally(
+    problem: Problem, reporter: Reporter, seed: Seed | None = None, hold_lenses: bool = False
+) -> list[Reconstruction]:
     """With a seed, the first model grows from those poses."""
     options = pycolmap.IncrementalPipelineOptions(
         min_model_size=min(3, len(problem.photos)),
@@ -30,6 +32,8 @@ def map_incrementally(problem: Problem, reporter: Reporter, seed: Seed | None = 
         structure_less_registration_fallback=False,  # it ignores the seed, and can spend minutes on one photo
         random_seed=0,
         num_threads=1,  # more would race for the first pair, and give another model each time
+        ba_refine_focal_length=not hold_lenses,
+        ba_refine_extra_params=not hold_lenses,
         ba_local_max_num_iterations=4,
         ba_local_max_refinements=1,
         ba_local_function_tolerance=1e-2,

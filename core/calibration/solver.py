@@ -7,13 +7,13 @@ import numpy as np
 
 from scenewright.core.arrays import Array
 from scenewright.core.calibration.cameras import camera_groups
-from scenewright.core.calibration.completion import close_sightings, complete
+from scenewright.core.calibration.completion import complete
 from scenewright.core.calibration.database import Problem
 from scenewright.core.calibration.frame import move_to_standard_frame
 from scenewright.core.calibration.mappers import map_globally, map_incrementally
-from scenewright.core.calibration.match_table import MatchTable
 from scenewright.core.calibration.refinement import adjust, settle_focal, with_best_principal_point, with_own_intrinsics
 from scenewright.core.calibration.rigging import fitted_together, is_in_metres, loose_sensors, scale_to_metres
+from scenewright.core.calibration.second_start import map_with_second_start
 from scenewright.core.calibration.seeding import Seed, poses_of
 from scenewright.core.calibration.thinning import thinned
 from scenewright.core.calibration.ties import joined_by_ties
@@ -29,7 +29,6 @@ _SUSPECT_MISFIT, _MAX_MISFIT = 0.05, 0.2
 _SEPARATED = "Photos that seemed to share a camera fit much better apart, so each has its own intrinsics."
 _MIN_POINTS = 15
 _FEW_PHOTOS = 30  # with more, the mapper has adjusted the lens often enough
-_MAX_PINCUSHION, _WIDE_GUESS = 0.03, 0.4
 
 RoughModel = tuple[Reconstruction, bool]
 """A model of the thinned tracks, and whether its principal points are free."""
@@ -137,11 +136,10 @@ def _with_rigs(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Seed 
 
 
 def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Seed | None = None) -> list[RoughModel]:
-    models = map_globally(problem, reporter) if mapper is Mapper.GLOBAL else map_incrementally(problem, reporter, seed)
-    if mapper is Mapper.INCREMENTAL and not seed and models and _looks_inside_out(models, problem):
-        wide = [replace(photo, focal_px=_WIDE_GUESS * max(photo.width, photo.height)) for photo in problem.photos]
-        again, table = map_incrementally(replace(problem, photos=wide), reporter), MatchTable(problem.graph)
-        models = max(models, again, key=lambda each: sum(close_sightings(model, table) for model in each))
+    if mapper is Mapper.GLOBAL:
+        models = map_globally(problem, reporter)
+    else:
+        models = map_incrementally(problem, reporter, seed) if seed else map_with_second_start(problem, reporter)
     kept, placed = [], set[int]()
     for model in sorted(models, key=lambda model: -model.num_reg_images()):
         # A false start can leave a model whose photos are all in a larger one.
@@ -150,15 +148,6 @@ def _rough_models(problem: Problem, mapper: Mapper, reporter: Reporter, seed: Se
             kept.append(with_best_principal_point(model, problem.held))
             placed.update(model.reg_image_ids())
     return kept
-
-
-def _looks_inside_out(models: list[Reconstruction], problem: Problem) -> bool:
-    """Two views of a plane allow two shapes. In the wrong one, the lens bends to stand in for perspective."""
-    model = max(models, key=lambda model: model.num_reg_images())
-    free = [model.image(each).camera for each in model.reg_image_ids() if each - 1 not in problem.setup.lenses]
-    corners = [np.linalg.norm(camera.cam_from_img(np.zeros((1, 2)))) for camera in free]
-    unbent = [np.hypot(camera.width, camera.height) / 2 / camera.mean_focal_length() for camera in free]
-    return bool(free) and bool(np.median(np.divide(unbent, corners)) > 1 + _MAX_PINCUSHION)
 
 
 def _settle(model: Reconstruction, problem: Problem) -> None:

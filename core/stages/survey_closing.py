@@ -21,7 +21,7 @@ from scenewright.core.stages.georeference import georeferenced
 from scenewright.core.stages.loading import load_photo
 from scenewright.core.stages.publish import publish_calibration
 from scenewright.core.stages.surveying import Surveyor
-from scenewright.core.survey.adjustment import FINE, adjust
+from scenewright.core.survey.adjustment import FINAL, adjust
 from scenewright.core.survey.colmap_model import colmap_model
 from scenewright.core.survey.describing import georeference_of, with_depth, with_poses
 from scenewright.core.survey.frame_depth import FrameDepth
@@ -43,7 +43,7 @@ def close_survey(surveyor: Surveyor) -> SurveySummary:
     block, store, reporter, surveyor.seconds = surveyor.block, surveyor.store, surveyor.reporter, {}
     with surveyor.timing("adjusting"):
         if block.placed:
-            adjust(block, block.placed, FINE, reporter)
+            adjust(block, block.placed, FINAL, reporter)
         if not block.placed:
             count = len(surveyor.photos)
             raise InputError(f"{surveyor.project.path}: none of the {count:,} photos could be placed: too few overlap")

@@ -22,6 +22,8 @@ from scenewright.core.survey.projecting import SHIFT, TERMS, linearise
 
 ROUGH, FINE = (16.0, 8.0, 4.0, 2.0, 1.0, 0.0), (3.0, 1.5, 0.0, 0.0, 0.0)
 """For each iteration, the least error in pixels that the loss still takes seriously."""
+FINAL = (*FINE, *[0.0] * 10)
+"""In a flight that looks straight down, the lens and the heights settle slowly."""
 
 MIN_SIGHTINGS = 12
 _CHUNK = 15_000

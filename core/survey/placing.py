@@ -8,7 +8,7 @@ import numpy as np
 from scenewright.core.alignment.gps import UP, fit_gps
 from scenewright.core.arrays import Array
 from scenewright.core.calibration.database import Problem
-from scenewright.core.calibration.mappers import map_incrementally
+from scenewright.core.calibration.second_start import map_with_second_start
 from scenewright.core.formats.colmap import plain_model
 from scenewright.core.geometry.poses import face_one_way, look_at, unit
 from scenewright.core.geometry.similarity import DegenerateFit, Similarity, robust_similarity
@@ -48,7 +48,7 @@ def place_cluster(
     guessed = [replace(photo, focal_px=photo.focal_px or _usual_focal(photo)) for photo in photos]
     problem = Problem(guessed, [lens + 1 for lens in lenses], Lens.SIMPLE_RADIAL, graph, Setup(known.lenses | found))
     quiet = Reporter(reporter.emit, reporter.should_stop)  # a cluster's own frame would only confuse the viewport
-    models = [plain_model(each) for each in map_incrementally(problem, quiet) if each.num_points3D()]
+    models = [plain_model(each) for each in map_with_second_start(problem, quiet) if each.num_points3D()]
     place_of, why_no_gps = {photo.name: place for place, photo in enumerate(photos)}, ""
     for model in sorted(models, key=lambda model: -len(model.views)):
         places = [place_of[view.name] for view in model.views]

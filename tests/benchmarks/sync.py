@@ -68,7 +68,7 @@ def trimming(trims=(("cam01", 5), ("cam02", 12), ("cam03", 23), ("cam04", 30))):
 
 
 def unposed_tripods(trials=100, seed=9):
-    """Two to six of basketball's cameras, each trimmed at random, by motion alone. Counts clips, but for the clock's."""
+    """Two to six of basketball's cameras, each trimmed at random, by motion alone. The clock is not counted."""
     with scratch() as folder:
         scenewright("import", folder / "project", DATA / "basketball")
         with Project.writing(folder / "project") as project:
