@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import threading
@@ -18,6 +19,16 @@ def pytest_collection_modifyitems(items):
     with_windows = {item.path for item in items if "qapp" in item.fixturenames}
     for item in items:
         item.add_marker(pytest.mark.xdist_group("windows" if item.path in with_windows else item.path.stem))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """What is left of a window is destroyed here, and not by some thread of a later test."""
+    result = yield
+    if "qapp" in item.fixturenames:
+        gc.collect()
+        gc.enable()
+    return result
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import gc
 import shutil
+import threading
 import weakref
 
 import pytest
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QDialog
 from scenewright.core import api
 from tests.benchmarks import using
 from tests.benchmarks.soak import kinds_of_qobject, sample
+from tests.panels import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +51,19 @@ def test_a_closed_project_is_freed_and_leaves_nothing_behind(window, trained, tm
     assert not kinds[1] - kinds[0]
     for count in "python_threads", "open_files", "children", "widgets":
         assert samples[1][count] <= samples[0][count], count
+
+
+def test_garbage_is_destroyed_on_the_ui_thread(window):
+    destroyed_on = []
+
+    class Cycle:
+        def __init__(self):
+            self.itself = self
+
+        def __del__(self):
+            destroyed_on.append(threading.current_thread())
+
+    (maker := threading.Thread(target=lambda: [Cycle() and None for _ in range(100_000)])).start()
+    maker.join()
+    wait_until(lambda: len(destroyed_on) == 100_000, timeout_s=30)
+    assert set(destroyed_on) == {threading.main_thread()}
