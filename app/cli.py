@@ -1,7 +1,5 @@
 """The `scenewright` program: the table of commands, and how errors end it."""
 
-import atexit
-import gc
 import io
 import re
 import sys
@@ -15,6 +13,7 @@ import typer
 from scenewright.app.commands.help import PlainCommand
 from scenewright.app.terminal import printable
 from scenewright.core.errors import Cancelled, InputError, describe
+from scenewright.core.machine import skip_needless_collections
 
 COMMANDS = {
     "open": "show:open_",
@@ -49,8 +48,7 @@ _BROKEN, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
-    gc.set_threshold(50_000)  # importing makes many objects and no garbage
-    atexit.register(gc.freeze)  # nor is any worth looking for on the way out
+    skip_needless_collections()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot spell every file's name
     arguments = sys.argv[1:] if arguments is None else arguments

@@ -1,6 +1,8 @@
 """What this computer offers."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 import sys
@@ -48,6 +50,12 @@ def has_cuda() -> bool:
 
 def torch_device() -> str:
     return "cuda" if has_cuda() else "cpu"
+
+
+def skip_needless_collections() -> None:
+    """Importing makes many objects and no garbage, nor is any worth looking for on the way out."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def release_freed_memory() -> None:

@@ -18,6 +18,7 @@ from pathlib import Path
 from platformdirs import user_log_path
 
 from scenewright.core.errors import OUT_OF_MEMORY, Cancelled, InputError, describe
+from scenewright.core.machine import skip_needless_collections
 from scenewright.core.progress import Event, Preview, Reporter, hearing_warnings
 
 Job = Callable[..., object]
@@ -126,6 +127,7 @@ def _work(stages: tuple[str, ...], connection: Connection, log: Path) -> None:
     with suppress(OSError), log.open("wb") as stream:  # a full disk is no reason not to export to another
         os.dup2(stream.fileno(), 2)
     faulthandler.enable()
+    skip_needless_collections()
     if hasattr(os, "nice"):
         os.nice(5)  # the window comes first
     for stage in stages:

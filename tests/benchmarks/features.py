@@ -36,7 +36,8 @@ def through_commands(kind, case):
 
 def through_window(kind, case):
     """In a process of its own, since this one has loaded torch and pycolmap."""
-    return timed(sys.executable, "-m", __name__, kind, *vars(case).values(), XDG_CONFIG_HOME=str(case.out)).result
+    program = f"import sys, {__name__} as features; features.in_window(*sys.argv[1:])"  # workers would import a module
+    return timed(sys.executable, "-c", program, kind, *vars(case).values(), XDG_CONFIG_HOME=str(case.out)).result
 
 
 def _drive(window, kind, case):
@@ -73,7 +74,7 @@ def run(kinds=KINDS, scales=(1, 10), interfaces=(through_python, through_command
     return rows
 
 
-def _in_window(kind, source, project, out, scale):
+def in_window(kind, source, project, out, scale):
     from scenewright.app.launch import run_window
 
     def begin(window):
@@ -85,7 +86,3 @@ def _in_window(kind, source, project, out, scale):
         window.close()
 
     run_window(begin)
-
-
-if __name__ == "__main__":
-    _in_window(*sys.argv[1:])
