@@ -47,7 +47,7 @@ def fused_graph(graph: MatchGraph, blocks: list[Tracks]) -> MatchGraph:
             sightings.append(np.column_stack([rows, np.full(len(rows), photo), numbers]))
         for pair, links in _track_matches(np.concatenate(sightings)):
             indices[pair].append(links)
-    joined = {pair: np.unique(np.concatenate(parts).astype(np.int64), axis=0) for pair, parts in indices.items()}
+    joined = {pair: _distinct(np.concatenate(parts))[0] for pair, parts in indices.items()}
     return MatchGraph(
         keypoints, {pair: Matches(ends, np.ones(len(ends), bool), np.eye(3)) for pair, ends in joined.items()}
     )
@@ -69,10 +69,16 @@ def matched_points(graph: MatchGraph, blocks: list[Tracks]) -> dict[Pair, Common
                 found[min(a, b), max(a, b)].append(ends[(ends >= 0).all(axis=1), :: 1 if a < b else -1])
     links = {}
     for a, b in filter(found.__contains__, combinations(range(len(blocks)), 2)):
-        ends, votes = np.unique(np.concatenate(found[a, b]), axis=0, return_counts=True)
+        ends, votes = _distinct(np.concatenate(found[a, b]))
         if len(ends := ends[np.argsort(-votes, kind="stable")[:_MAX_LINK_POINTS]]) >= MIN_MATCHED_POINTS:
             links[a, b] = Common(Evidence.MATCHES, blocks[a].points[ends[:, 0]], blocks[b].points[ends[:, 1]])
     return links
+
+
+def _distinct(ends: Array) -> tuple[Array, Array]:
+    """Rows of two indices, in order, with their counts. `np.unique` along an axis takes ten times as long."""
+    packed, counts = np.unique(ends[:, 0].astype(np.int64) << 32 | ends[:, 1].astype(np.int64), return_counts=True)
+    return np.column_stack(np.divmod(packed, 1 << 32)), counts
 
 
 def _nearest(among: Array, pixels: Array, within_px: float) -> Array:
