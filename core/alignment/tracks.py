@@ -76,7 +76,7 @@ def matched_points(graph: MatchGraph, blocks: list[Tracks]) -> dict[Pair, Common
 
 
 def _distinct(ends: Array) -> tuple[Array, Array]:
-    """Rows of two indices, in order, with their counts. `np.unique` along an axis takes ten times as long."""
+    """Rows of two indices, in order, with their counts. `np.unique` along an axis takes five times as long."""
     packed, counts = np.unique(ends[:, 0].astype(np.int64) << 32 | ends[:, 1].astype(np.int64), return_counts=True)
     return np.column_stack(np.divmod(packed, 1 << 32)), counts
 
