@@ -43,7 +43,7 @@ _FEW_STEPS_PER_PHOTO = 5
 _ENDING = 0.01  # of the time, for tidying up and leaving
 _MAX_TARGETS, _MAX_ON_THE_WAY, _VALIDATION_PHOTOS, _REHEARSAL_PHOTOS = 32, 12, 8, 64
 _TOLERANCE_DB = 0.5
-_STEADYING_TOLERANCE_DB = 3.0  # it fits the training photos up to 2 dB less closely while unseen ones gain
+_STEADYING_TOLERANCE_DB = 1.5  # it is meant to fit the training photos less slavishly
 
 
 def run_repair(
