@@ -73,10 +73,11 @@ def files_limited_to(size):
 def read_only(folder):
     """Root may write anywhere, so it acts as another user meanwhile."""
     paths, is_root = [folder, *folder.rglob("*")], not os.getuid()
-    modes = {path: path.stat().st_mode for path in (*paths, *folder.parents[:4])}
+    shut = [parent for parent in folder.parents if is_root and not parent.stat().st_mode & 0o001]
+    modes = {path: path.stat().st_mode for path in (*paths, *shut)}
     for path in paths:
         path.chmod(0o555)
-    for path in folder.parents[:4] if is_root else ():
+    for path in shut:
         path.chmod(modes[path] | 0o055)
     try:
         if is_root:
@@ -85,7 +86,7 @@ def read_only(folder):
     finally:
         if is_root:
             os.setresuid(0, 0, 0)
-        for path in modes if is_root else paths:
+        for path in modes:
             path.chmod(modes[path])
 
 
