@@ -72,6 +72,7 @@ def files_limited_to(size):
 @contextmanager
 def read_only(folder):
     """Root may write anywhere, so it acts as another user meanwhile."""
+    "".encode("utf-8-sig")  # loads the codec, from a Python that the other user may be unable to read
     paths, is_root = [folder, *folder.rglob("*")], not os.getuid()
     shut = [parent for parent in folder.parents if is_root and not parent.stat().st_mode & 0o001]
     modes = {path: path.stat().st_mode for path in (*paths, *shut)}
