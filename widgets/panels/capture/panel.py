@@ -67,8 +67,6 @@ class CapturePanel(QWidget):
         self.include_button = button("Include", partial(self._exclude, False), "eye-outline")
         self.capture: Capture | None = None
         self._project: Project | None = None
-        self._is_behind = False
-        """Edits were made while it was hidden, which on a large project are too slow to take in on the UI thread."""
         self._loose_tracks: list[PlannedTrack] = []
         self._reports: dict[Sequence, SequenceReport] = {}
         self._sequence: Sequence | None = None
@@ -142,10 +140,9 @@ class CapturePanel(QWidget):
 
     def _catch_up(self) -> None:
         if not self.isVisible() and self._document.project:  # a closed project is let go even while hidden
-            self._is_behind = True
             return
-        if (project := self._document.project) is not self._project or self._is_behind:
-            self._project, self._is_behind = project, False
+        if (project := self._document.project) is not self._project:
+            self._project = project
             self._loader.cancel()
             if project:
                 self._waiting.setText("Reading the sequences…")
