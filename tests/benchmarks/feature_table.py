@@ -1,7 +1,5 @@
 """Every feature, as each interface runs it. The features of one input build on each other, in this order."""
 
-import os
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +7,7 @@ from pathlib import Path
 from scenewright.core import api
 from scenewright.core.stages.deferred import deferred
 from tests.benchmarks.harness import timed, tool
+from tests.splat_peer import PEER
 
 
 @dataclass(frozen=True)
@@ -141,16 +140,13 @@ def _photos(case):
 
 def _splats(case):
     def conversion(suffix):
-        target, peer = (
-            case.out / f"converted{suffix}",
-            os.environ.get("SPLAT_TRANSFORM") or shutil.which("splat-transform"),
-        )
+        target = case.out / f"converted{suffix}"
         return Feature(
             f"convert to {suffix}",
             "Scene",
             f"convert {{source}} {{out}}/{target.name}",
             deferred("convert:convert", case.source, target),
-            peer=lambda: peer and ("splat-transform", timed(peer, "-q", "-w", case.source, target).seconds),
+            peer=lambda: PEER and ("splat-transform", timed(PEER, "-q", "-w", case.source, target).seconds),
         )
 
     return [conversion(".compressed.ply"), conversion(".spz")]
